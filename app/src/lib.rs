@@ -1,0 +1,1 @@
+//! Routes, components and server functions.

@@ -1,0 +1,1 @@
+//! Addresses, prefixes, the Hilbert curve and the tile format.

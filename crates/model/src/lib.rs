@@ -1,0 +1,1 @@
+//! Ids, requests, replies and events that cross the wire.

@@ -1,0 +1,1 @@
+//! The resolver, the outbound guard and the one HTTP fetcher.

@@ -1,0 +1,1 @@
+//! Turns fetched bytes into comparable text, and texts into diffs.

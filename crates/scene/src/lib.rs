@@ -1,0 +1,1 @@
+//! The map's renderer, cameras and picking.

@@ -1,0 +1,1 @@
+//! Polls pages and records their changes.

@@ -1,0 +1,1 @@
+//! The base map, observations and the tiles drawn from them.
