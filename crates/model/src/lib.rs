@@ -1,1 +1,4 @@
 //! Ids, requests, replies and events that cross the wire.
+
+pub mod diff;
+pub mod rules;
