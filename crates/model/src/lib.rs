@@ -1,4 +1,17 @@
-//! Ids, requests, replies and events that cross the wire.
+//! Ids, requests, replies and events that cross the wire. Compiled for the server and the browser.
 
+pub mod account;
 pub mod diff;
+mod event;
+pub mod id;
+pub mod job;
+mod listing;
+mod problem;
 pub mod rules;
+mod time;
+
+pub use account::Caller;
+pub use event::{Event, Frame};
+pub use listing::{Listing, Paging};
+pub use problem::Problem;
+pub use time::Timestamp;

@@ -1,1 +1,24 @@
-//! SQLite and PostgreSQL behind one interface, with jobs and the event log.
+//! SQLite and PostgreSQL behind one interface, with the job table and the event log.
+//!
+//! Services write each query once with [`sql`], run reads on a [`Db`] and writes in a [`Tx`].
+
+mod db;
+mod error;
+pub mod events;
+pub mod jobs;
+mod migrate;
+mod query;
+mod row;
+pub mod settings;
+mod sqlite_writer;
+#[cfg(feature = "testing")]
+pub mod testing;
+mod tx;
+mod value;
+
+pub use db::{Db, Dialect, Location};
+pub use error::{Error, Result};
+pub use query::{Query, ROWS_PER_STATEMENT, Target, sql, sql_built};
+pub use row::{Column, FromRow, Row};
+pub use tx::Tx;
+pub use value::{Bind, BindRow, Json, Named, Value};

@@ -1,0 +1,175 @@
+//! Opening a database, and hearing that someone has written to it.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use sqlx::postgres::{PgConnectOptions, PgListener, PgPoolOptions};
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
+use sqlx::{ConnectOptions, PgPool, SqlitePool};
+use tokio::sync::watch;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::events::LiveFeed;
+use crate::sqlite_writer::Writer;
+use crate::{Error, Result, Tx, migrate};
+
+pub(crate) const WAKE_CHANNEL: &str = "cyberscape";
+/// How long a write waits for another process's transaction on the same SQLite file.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
+/// Short, because a page waits this long to learn that PostgreSQL is down.
+const POSTGRES_CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Sqlite,
+    Postgres,
+}
+
+#[derive(Clone)]
+pub enum Location {
+    Sqlite(PathBuf),
+    Postgres(Box<PgConnectOptions>),
+}
+
+impl FromStr for Location {
+    type Err = Error;
+
+    fn from_str(url: &str) -> Result<Self> {
+        match url.split_once(':') {
+            Some(("postgres" | "postgresql", _)) => Ok(Self::Postgres(Box::new(url.parse()?))),
+            Some(("sqlite", _)) => {
+                Ok(Self::Sqlite(url.parse::<SqliteConnectOptions>()?.get_filename().into()))
+            }
+            _ => Err(Error::Open("its URL must start with postgres:// or sqlite:".into())),
+        }
+    }
+}
+
+pub(crate) enum Pool {
+    Sqlite { readers: SqlitePool, writer: Writer },
+    Postgres(PgPool),
+}
+
+/// A handle on the database, cheap to clone.
+#[derive(Clone)]
+pub struct Db(Arc<Shared>);
+
+struct Shared {
+    pool: Pool,
+    wake: watch::Sender<()>,
+    feed: LiveFeed,
+    _listener: Option<AbortOnDropHandle<()>>,
+}
+
+impl Db {
+    /// Connects and brings the schema up to date.
+    pub async fn open(location: &Location) -> Result<Self> {
+        let db = Self::connect(location).await?;
+        db.migrate().await?;
+        Ok(db)
+    }
+
+    /// Succeeds even while PostgreSQL is down; [`Db::migrate`] must succeed before the first use.
+    pub async fn connect(location: &Location) -> Result<Self> {
+        let wake = watch::Sender::new(());
+        let (pool, listener) = match location {
+            Location::Sqlite(path) => {
+                let options = SqliteConnectOptions::new()
+                    .filename(path)
+                    .busy_timeout(BUSY_TIMEOUT)
+                    .statement_cache_capacity(200)
+                    .disable_statement_logging();
+                let turn = migrate::take_turn(path).await?;
+                let mut connection = (options.clone().create_if_missing(true))
+                    .journal_mode(SqliteJournalMode::Wal)
+                    .synchronous(SqliteSynchronous::Full)
+                    .pragma("journal_size_limit", "8388608")
+                    .pragma("temp_store", "memory")
+                    .connect()
+                    .await?;
+                migrate::sqlite(&mut connection).await?;
+                drop(turn);
+                let readers = SqlitePoolOptions::new()
+                    .max_connections(4)
+                    .test_before_acquire(false)
+                    .connect_lazy_with(options.row_buffer_size(1024).read_only(true));
+                (Pool::Sqlite { readers, writer: Writer::start(connection, wake.clone()) }, None)
+            }
+            Location::Postgres(options) => {
+                let pool = PgPoolOptions::new()
+                    .max_connections(16)
+                    .acquire_timeout(POSTGRES_CONNECT_TIMEOUT)
+                    .connect_lazy_with(options.clone().disable_statement_logging());
+                let listener = tokio::spawn(listen(pool.clone(), wake.clone()));
+                (Pool::Postgres(pool), Some(AbortOnDropHandle::new(listener)))
+            }
+        };
+        Ok(Self(Arc::new(Shared { pool, wake, feed: LiveFeed::default(), _listener: listener })))
+    }
+
+    pub async fn migrate(&self) -> Result<()> {
+        match self.pool() {
+            Pool::Sqlite { .. } => Ok(()),
+            Pool::Postgres(pool) => migrate::postgres(pool).await,
+        }
+    }
+
+    /// On SQLite there is one writer: a task that holds a transaction must not begin another,
+    /// nor wait for the network.
+    pub async fn begin(&self) -> Result<Tx> {
+        Tx::begin(self).await
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        match self.pool() {
+            Pool::Sqlite { .. } => Dialect::Sqlite,
+            Pool::Postgres(_) => Dialect::Postgres,
+        }
+    }
+
+    /// Changes after a commit, by any process, that logged an event or called [`Tx::wake`].
+    /// It may also change without one.
+    pub fn wakeups(&self) -> watch::Receiver<()> {
+        self.0.wake.subscribe()
+    }
+
+    /// Waits for writes in progress. On SQLite it also folds the log into the database file.
+    pub async fn close(&self) {
+        match self.pool() {
+            Pool::Sqlite { readers, writer } => {
+                readers.close().await;
+                writer.close().await;
+            }
+            Pool::Postgres(pool) => pool.close().await,
+        }
+    }
+
+    pub(crate) fn pool(&self) -> &Pool {
+        &self.0.pool
+    }
+
+    pub(crate) fn feed(&self) -> &LiveFeed {
+        &self.0.feed
+    }
+
+    pub(crate) fn wake_this_process(&self) {
+        self.0.wake.send_replace(());
+    }
+}
+
+async fn listen(pool: PgPool, wake: watch::Sender<()>) {
+    while !pool.is_closed() {
+        if let Ok(mut listener) = PgListener::connect_with(&pool).await
+            && listener.listen(WAKE_CHANNEL).await.is_ok()
+        {
+            // Wakes on connecting too: notifications sent meanwhile are gone.
+            wake.send_replace(());
+            while listener.try_recv().await.is_ok() {
+                wake.send_replace(());
+            }
+        }
+        tokio::time::sleep(Duration::from_millis(500)).await;
+    }
+}
