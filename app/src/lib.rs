@@ -1,1 +1,40 @@
-//! Routes, components and server functions.
+//! Routes, components and server functions, by feature. Rendered on the server, then hydrated.
+
+#![recursion_limit = "256"]
+
+mod account;
+mod error;
+mod frame;
+mod home;
+pub mod live;
+#[cfg(feature = "ssr")]
+pub mod server;
+pub mod ui;
+mod viewer;
+
+pub use error::{AppError, Reply};
+use leptos::prelude::*;
+use leptos_meta::{Title, provide_meta_context};
+use leptos_router::components::{FlatRoutes, Route, Router};
+use leptos_router::path;
+pub use viewer::{Viewer, use_viewer};
+
+#[component]
+pub fn App() -> impl IntoView {
+    provide_meta_context();
+    let viewer = viewer::provide();
+    ui::provide_clock(viewer.rendered_at);
+    live::provide(viewer.last_event);
+
+    view! {
+        <Title text="Cyberscape" />
+        <Router>
+            <FlatRoutes fallback=frame::NotFound>
+                <Route path=path!("/") view=home::HomePage />
+                <Route path=path!("/account") view=account::AccountPage />
+                <Route path=path!("/login") view=account::SignInPage />
+                <Route path=path!("/join/:code") view=account::JoinPage />
+            </FlatRoutes>
+        </Router>
+    }
+}

@@ -1,7 +1,9 @@
 //! The private ranges that the owner has opened to members.
 
 use ipnet::IpNet;
+use model::account::Role;
 use model::{Caller, Problem};
+use net::Reach;
 use store::settings;
 
 use crate::Accounts;
@@ -9,6 +11,15 @@ use crate::Accounts;
 const SETTING: &str = "member_ranges";
 
 impl Accounts {
+    /// How far requests made for an account of this role may go.
+    pub async fn reach(&self, role: Role) -> store::Result<Reach> {
+        Ok(match role {
+            Role::Owner => Reach::Owner,
+            Role::Member => Reach::member(self.member_ranges().await?),
+            Role::Peer => Reach::Public,
+        })
+    }
+
     pub async fn member_ranges(&self) -> store::Result<Vec<IpNet>> {
         Ok(settings::get(&self.db, SETTING).await?.unwrap_or_default())
     }

@@ -1,0 +1,44 @@
+//! The HTML document around the app, and the policy that keeps it to this server's own files.
+
+use http::HeaderValue;
+use http::header::CONTENT_SECURITY_POLICY;
+use leptos::nonce::use_nonce;
+use leptos::prelude::*;
+use leptos_axum::ResponseOptions;
+use leptos_meta::MetaTags;
+
+use crate::App;
+
+/// `assets` is the path of the folder that holds the client and the styles.
+pub fn document(assets: String) -> impl IntoView {
+    let nonce = use_nonce().map(|nonce| nonce.to_string()).unwrap_or_default();
+    let policy = format!(
+        "default-src 'self'; script-src 'self' 'wasm-unsafe-eval' 'nonce-{nonce}'; \
+         style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; object-src 'none'; \
+         base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    );
+    if let Ok(policy) = HeaderValue::try_from(policy) {
+        expect_context::<ResponseOptions>().insert_header(CONTENT_SECURITY_POLICY, policy);
+    }
+    let start = format!(
+        "import init, {{ hydrate }} from '{assets}/frontend.js'; await init({{ module_or_path: '{assets}/frontend_bg.wasm' }}); hydrate();"
+    );
+
+    view! {
+        <!DOCTYPE html>
+        <html lang="en">
+            <head>
+                <meta charset="utf-8" />
+                <meta name="viewport" content="width=device-width, initial-scale=1, viewport-fit=cover" />
+                <link rel="icon" href=format!("{assets}/icon.svg") />
+                <link rel="stylesheet" href=format!("{assets}/main.css") />
+                <link rel="preload" href=format!("{assets}/frontend_bg.wasm") r#as="fetch" crossorigin="" />
+                <script type="module" nonce=nonce inner_html=start></script>
+                <MetaTags />
+            </head>
+            <body>
+                <App />
+            </body>
+        </html>
+    }
+}

@@ -1,0 +1,69 @@
+//! The server's side of the app: the services, and how a server function reaches them.
+
+mod document;
+mod identity;
+
+use std::net::SocketAddr;
+
+use accounts::Accounts;
+pub use document::document;
+pub use identity::bearer_token;
+use leptos::prelude::expect_context;
+use model::{Caller, Problem};
+use net::{Fetcher, Resolver};
+use store::Db;
+use url::Url;
+
+/// Every service, for server functions, REST handlers and commands alike. Cheap to clone.
+#[derive(Clone)]
+pub struct Services {
+    pub site: Site,
+    pub db: Db,
+    pub fetcher: Fetcher,
+    pub accounts: Accounts,
+}
+
+impl Services {
+    pub fn new(db: &Db, resolver: Resolver, site: Site) -> Self {
+        let fetcher = Fetcher::new(resolver);
+        let accounts = Accounts::new(db);
+        Self { site, db: db.clone(), fetcher, accounts }
+    }
+}
+
+/// How this server is reached.
+#[derive(Clone)]
+pub struct Site {
+    pub listen: SocketAddr,
+    pub public_url: Option<Url>,
+}
+
+impl Site {
+    /// Whether a link to this server opens on this machine and nowhere else.
+    pub fn is_local_only(&self) -> bool {
+        self.public_url.is_none() && self.listen.ip().is_loopback()
+    }
+
+    /// The start of an absolute link, without a final slash.
+    pub fn address(&self) -> String {
+        match &self.public_url {
+            Some(url) => url.origin().ascii_serialization(),
+            None if self.listen.ip().is_unspecified() => {
+                format!("http://localhost:{}", self.listen.port())
+            }
+            None => format!("http://{}", self.listen),
+        }
+    }
+}
+
+/// The first line of a server function.
+pub async fn visit() -> Result<(Services, Caller), Problem> {
+    let (services, request) = request();
+    let caller = services.identify(&request.headers).await?;
+    Ok((services, caller))
+}
+
+/// For the few server functions that need more of the request than who made it.
+pub fn request() -> (Services, http::request::Parts) {
+    (expect_context(), expect_context())
+}

@@ -1,0 +1,97 @@
+//! The event socket. It reads from the log at its own pace, so a slow client delays nobody.
+
+use std::time::Duration;
+
+use app::server::Services;
+use axum::Extension;
+use axum::extract::ws::rejection::WebSocketUpgradeRejection;
+use axum::extract::ws::{Message, WebSocket};
+use axum::extract::{State, WebSocketUpgrade};
+use axum::http::HeaderMap;
+use axum::response::Response;
+use model::{Caller, Event, Frame};
+use serde::Deserialize;
+use store::events::{Follower, Scope};
+use tokio::time::{Instant, interval_at, timeout};
+use tokio_util::sync::CancellationToken;
+use utoipa_axum::routes;
+
+use super::error::problem_response;
+use super::extract::{Query, Who};
+use super::{Reply, Routes};
+
+/// Under the 60 s after which nginx closes a quiet connection.
+const PING_EVERY: Duration = Duration::from_secs(25);
+const SEND_TIMEOUT: Duration = Duration::from_secs(60);
+/// Clients send nothing but pongs. The default buffer would take 128 KiB for each.
+const BUFFER_BYTES: usize = 1024;
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(events))
+}
+
+#[derive(Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Resume {
+    /// The last `seq` seen. 0 replays all that is kept; without it, only new events are sent.
+    after: Option<i64>,
+}
+
+/// Follow events over a WebSocket
+#[utoipa::path(
+    get, path = "/events", params(Resume),
+    responses((status = 101, description = "One text frame for each event", body = Frame))
+)]
+async fn events(
+    State(services): State<Services>,
+    Who(caller): Who,
+    Query(Resume { after }): Query<Resume>,
+    Extension(shutdown): Extension<CancellationToken>,
+    headers: HeaderMap,
+    upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
+) -> Reply<Response> {
+    let upgrade = match upgrade {
+        Ok(upgrade) => upgrade.read_buffer_size(BUFFER_BYTES).max_message_size(BUFFER_BYTES),
+        Err(refusal) => return Ok(problem_response(refusal.status(), refusal.body_text(), None)),
+    };
+    let follower =
+        Follower::start(&services.db, Scope::VisibleTo(caller.person_id()), after).await?;
+    let connection = Connection { services, caller, headers, follower };
+    Ok(upgrade.on_upgrade(async move |socket| {
+        shutdown.run_until_cancelled(connection.relay(socket)).await;
+    }))
+}
+
+struct Connection {
+    services: Services,
+    caller: Caller,
+    headers: HeaderMap,
+    follower: Follower,
+}
+
+impl Connection {
+    /// Ends on any fault: the client reconnects from the last event that it saw.
+    async fn relay(mut self, mut socket: WebSocket) -> Option<()> {
+        let mut pings = interval_at(Instant::now() + PING_EVERY, PING_EVERY);
+        loop {
+            let (message, recheck) = tokio::select! {
+                logged = self.follower.next() => {
+                    let frame = &logged.ok()?.frame;
+                    (Message::text(serde_json::to_string(frame).ok()?), frame.event == Event::SignedOut)
+                }
+                _ = pings.tick() => (Message::Ping(Default::default()), false),
+                received = socket.recv() => {
+                    received?.ok()?;
+                    continue;
+                }
+            };
+            timeout(SEND_TIMEOUT, socket.send(message)).await.ok()?.ok()?;
+            if recheck
+                && self.services.identify(&self.headers).await.ok()?.person_id()
+                    != self.caller.person_id()
+            {
+                return socket.send(Message::Close(None)).await.ok();
+            }
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! The REST API under `/api/v1`. Each handler is a thin door to a service, which checks permission.
+
+mod accounts;
+mod error;
+mod events;
+mod extract;
+mod jobs;
+
+use app::server::Services;
+use axum::Router;
+use axum::extract::DefaultBodyLimit;
+use axum::routing::get;
+pub use error::ApiError;
+use utoipa::OpenApi;
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa_axum::router::OpenApiRouter;
+
+pub const JSON_LIMIT_BYTES: usize = 2 << 20;
+
+type Routes = OpenApiRouter<Services>;
+type Reply<T> = Result<T, ApiError>;
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "Cyberscape", description = "Without a token or a browser's cookie, the caller is a guest."),
+    security(("token" = []), ()),
+    components(schemas(error::ProblemDocument))
+)]
+struct Description;
+
+fn routes() -> Routes {
+    Routes::new().merge(accounts::routes()).merge(events::routes()).merge(jobs::routes())
+}
+
+pub fn router() -> Router<Services> {
+    let all = Routes::with_openapi(Description::openapi()).nest("/api/v1", routes());
+    let (router, mut description) = all.split_for_parts();
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    description.components.get_or_insert_default().add_security_scheme("token", bearer);
+    error::document_everywhere(&mut description);
+    let description = std::sync::Arc::new(description);
+    router
+        .route("/api/v1/openapi.json", get(async move || axum::Json(description)))
+        .method_not_allowed_fallback(error::method_not_allowed)
+        .layer(DefaultBodyLimit::max(JSON_LIMIT_BYTES))
+}

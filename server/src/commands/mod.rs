@@ -1,0 +1,24 @@
+//! The subcommands, each a thin door to a service.
+
+mod access;
+mod serve;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Run the server
+    Serve(serve::Serve),
+    /// Print a one-time sign-in link
+    Login(access::Login),
+    /// Print a new API token
+    Token(access::Token),
+}
+
+impl Command {
+    pub async fn run(self) -> anyhow::Result<()> {
+        match self {
+            Self::Serve(command) => command.run().await,
+            Self::Login(command) => command.run().await,
+            Self::Token(command) => command.run().await,
+        }
+    }
+}

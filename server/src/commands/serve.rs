@@ -1,0 +1,190 @@
+//! `serve`: starts the web server and the background work, and stops them cleanly.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use app::server::{Services, Site};
+use axum::serve::ListenerExt;
+use model::Timestamp;
+use store::Db;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use url::Url;
+
+use super::access::{SITE_ADDRESS, sign_in_link};
+use crate::options::{Dns, Storage};
+use crate::web;
+
+/// How long requests and checks in progress may take to finish after a signal to stop.
+const GRACE: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Role {
+    /// Pages, the API and background work
+    All,
+    /// Pages and the API
+    Web,
+    /// Background work, and /healthz
+    Worker,
+}
+
+#[derive(clap::Args)]
+pub struct Serve {
+    /// Where to listen. The default is reachable from this machine only
+    #[arg(
+        long,
+        env = "CYBERSCAPE_LISTEN",
+        value_name = "IP:PORT",
+        default_value = "127.0.0.1:8420"
+    )]
+    listen: SocketAddr,
+    /// The address that others use, such as that of a reverse proxy
+    #[arg(long, env = "CYBERSCAPE_PUBLIC_URL", value_name = "URL", value_parser = site_url)]
+    public_url: Option<Url>,
+    /// Print the sign-in link without opening it
+    #[arg(long, env = "CYBERSCAPE_NO_OPEN", value_parser = clap::builder::FalseyValueParser::new())]
+    no_open: bool,
+    /// Which share of the work this process takes
+    #[arg(long, env = "CYBERSCAPE_ROLE", default_value = "all")]
+    role: Role,
+    /// Serve the client and styles from Trunk's output instead of the embedded ones
+    #[arg(long, env = "CYBERSCAPE_CLIENT_DIR", value_name = "DIR")]
+    client_dir: Option<PathBuf>,
+    #[command(flatten)]
+    storage: Storage,
+    #[command(flatten)]
+    dns: Dns,
+}
+
+fn site_url(text: &str) -> Result<Url> {
+    let url = Url::parse(text).context("write it as https://name")?;
+    ensure!(matches!(url.scheme(), "http" | "https"), "it must start with http:// or https://");
+    ensure!(url.path() == "/", "Cyberscape needs a host name of its own, not a path under one");
+    Ok(url)
+}
+
+impl Serve {
+    pub async fn run(self) -> Result<()> {
+        let listener = TcpListener::bind(self.listen).await;
+        let listener = listener.with_context(|| {
+            format!("cannot listen on {}; choose another address with --listen", self.listen)
+        })?;
+        let site = Site { listen: listener.local_addr()?, public_url: self.public_url.clone() };
+        let db =
+            Db::connect(&self.storage.location()?).await.context("cannot open the database")?;
+        let services = Services::new(&db, self.dns.resolver(), site);
+        let (shutdown, tasks) = (CancellationToken::new(), TaskTracker::new());
+
+        let router = match self.role {
+            Role::Worker => web::health(),
+            _ => web::router(&services, self.client_dir.clone(), &shutdown),
+        };
+        let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
+        let server =
+            axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>())
+                .with_graceful_shutdown(shutdown.clone().cancelled_owned());
+
+        // Through an outage the base map is served meanwhile; otherwise the schema comes first.
+        let mut ready = migrate(&db).await?;
+        tasks.spawn(server.into_future());
+        let work = async {
+            while !ready {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+                ready = migrate(&db).await?;
+            }
+            if self.role != Role::Web {
+                start_background_work(&services, &tasks, &shutdown);
+            }
+            if self.role != Role::Worker {
+                self.greet(&services).await?;
+            }
+            std::future::pending().await
+        };
+        let outcome: Result<()> = tokio::select! {
+            failed = work => failed,
+            signalled = stop_signal() => signalled.context("cannot wait for signals"),
+        };
+
+        shutdown.cancel();
+        tasks.close();
+        _ = tokio::time::timeout(GRACE, tasks.wait()).await;
+        _ = tokio::time::timeout(GRACE, db.close()).await;
+        outcome
+    }
+
+    async fn greet(&self, services: &Services) -> Result<()> {
+        let address = services.site.address();
+        let mut tx = services.db.begin().await?;
+        store::settings::set(&mut tx, SITE_ADDRESS, &address).await?;
+        tx.commit().await?;
+        println!("Cyberscape is at {address}");
+        let Some(code) = services.accounts.first_sign_in_code().await? else { return Ok(()) };
+        let link = sign_in_link(&address, &code);
+        println!("Sign in as the owner with this link, which works once:\n\n    {link}\n");
+        if let Ok(connection) = std::env::var("SSH_CONNECTION") {
+            if services.site.is_local_only() {
+                println!("{}", tunnel_advice(&connection, services.site.listen));
+            }
+        } else if !self.no_open
+            && let Err(error) = open::that_detached(&link)
+        {
+            tracing::info!(%error, "no browser could be opened");
+        }
+        Ok(())
+    }
+}
+
+/// `SSH_CONNECTION` holds the client's address and port, then the server's.
+fn tunnel_advice(connection: &str, listen: SocketAddr) -> String {
+    let mut server = connection.split(' ').skip(2);
+    let (host, ssh_port) = (server.next().unwrap_or("HOST"), server.next().unwrap_or("22"));
+    let user = std::env::var("USER").map(|user| user + "@").unwrap_or_default();
+    let port = listen.port();
+    format!(
+        "First run this on your own machine:\n\n    ssh -N -p {ssh_port} -L {port}:{listen} {user}{host}\n"
+    )
+}
+
+/// False if the database is down just now.
+async fn migrate(db: &Db) -> Result<bool> {
+    match db.migrate().await {
+        Ok(()) => Ok(true),
+        Err(error) if error.is_outage() => {
+            tracing::warn!(%error, "waiting for the database");
+            Ok(false)
+        }
+        Err(error) => bail!("cannot open the database: {error}"),
+    }
+}
+
+fn start_background_work(services: &Services, tasks: &TaskTracker, shutdown: &CancellationToken) {
+    tasks.spawn(shutdown.clone().run_until_cancelled_owned(prune_events(services.db.clone())));
+}
+
+async fn prune_events(db: Db) {
+    loop {
+        if let Err(error) =
+            store::events::prune(&db, Timestamp::now() - store::events::KEPT_FOR).await
+        {
+            tracing::warn!(%error, "cannot remove old events");
+        }
+        tokio::time::sleep(Duration::from_secs(60 * 60)).await;
+    }
+}
+
+async fn stop_signal() -> std::io::Result<()> {
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        let mut terminate = signal(SignalKind::terminate())?;
+        tokio::select! {
+            interrupted = tokio::signal::ctrl_c() => interrupted,
+            _ = terminate.recv() => Ok(()),
+        }
+    }
+    #[cfg(not(unix))]
+    tokio::signal::ctrl_c().await
+}

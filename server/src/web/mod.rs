@@ -1,0 +1,50 @@
+//! Everything served over HTTP, and the layers that every request passes.
+
+mod assets;
+mod origin;
+mod pages;
+
+use std::path::PathBuf;
+
+use app::server::Services;
+use axum::http::HeaderValue;
+use axum::http::header::{CACHE_CONTROL, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS};
+use axum::routing::get;
+use axum::{Extension, Router, middleware};
+use tokio_util::sync::CancellationToken;
+use tower_http::CompressionLevel;
+use tower_http::catch_panic::CatchPanicLayer;
+use tower_http::compression::CompressionLayer;
+use tower_http::compression::predicate::{DefaultPredicate, Predicate, SizeAbove};
+use tower_http::set_header::SetResponseHeaderLayer;
+
+use crate::api;
+
+pub fn health() -> Router {
+    Router::new().route("/healthz", get(async || "ok\n"))
+}
+
+pub fn router(
+    services: &Services,
+    client_dir: Option<PathBuf>,
+    shutdown: &CancellationToken,
+) -> Router {
+    let default =
+        |name, value| SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value));
+    let compression = CompressionLayer::new()
+        .quality(CompressionLevel::Precise(4))
+        .compress_when(DefaultPredicate::new().and(SizeAbove::new(1024)));
+    api::router()
+        .merge(pages::router())
+        .layer(compression)
+        .merge(assets::router(client_dir))
+        .layer(Extension(shutdown.clone()))
+        .layer(middleware::from_fn_with_state(services.clone(), origin::check))
+        .layer(default(CACHE_CONTROL, "no-store"))
+        // A map link can hold a grant, which must not reach the sites that it is used to open.
+        .layer(default(REFERRER_POLICY, "same-origin"))
+        .layer(default(X_CONTENT_TYPE_OPTIONS, "nosniff"))
+        .layer(CatchPanicLayer::new())
+        .with_state(services.clone())
+        .merge(health())
+}

@@ -1,0 +1,65 @@
+//! Hands pages and server functions to Leptos, and redeems sign-in links.
+
+use app::server::{Services, document};
+use axum::Router;
+use axum::extract::{Path, Request, State};
+use axum::http::header::SET_COOKIE;
+use axum::http::{HeaderMap, Method, StatusCode};
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::{get, post};
+use leptos::prelude::provide_context;
+use model::Problem;
+use model::account::Secret;
+use tower_http::limit::RequestBodyLimitLayer;
+
+use super::assets;
+use crate::api::{ApiError, JSON_LIMIT_BYTES};
+
+pub fn router() -> Router<Services> {
+    _ = any_spawner::Executor::init_tokio();
+    Router::new()
+        .route("/api/{function}", post(call).layer(RequestBodyLimitLayer::new(JSON_LIMIT_BYTES)))
+        .route("/login/{code}", get(sign_in_with_link))
+        .fallback(get(render))
+}
+
+async fn call(State(services): State<Services>, request: Request) -> impl IntoResponse {
+    leptos_axum::handle_server_fns_with_context(move || provide_context(services.clone()), request)
+        .await
+}
+
+async fn render(State(services): State<Services>, request: Request) -> Response {
+    if request.uri().path().starts_with("/api/") || request.uri().path().starts_with("/assets/") {
+        return ApiError(Problem::not_found("endpoint")).into_response();
+    }
+    let viewer = services.viewer(request.headers()).await;
+    let context = move || {
+        provide_context(services.clone());
+        provide_context(viewer.clone());
+    };
+    leptos_axum::render_app_async_with_context(context, || document(assets::folder()))(request)
+        .await
+}
+
+async fn sign_in_with_link(
+    State(services): State<Services>,
+    Path(code): Path<String>,
+    method: Method,
+    headers: HeaderMap,
+) -> Result<Response, ApiError> {
+    // Link checkers send HEAD, and must not use the link up.
+    if method == Method::HEAD {
+        return Ok(StatusCode::OK.into_response());
+    }
+    match services.accounts.sign_in_with_code(&Secret(code)).await {
+        Ok(session) => {
+            let cookie = services.session_cookie(Some(&session)).await?;
+            Ok(([(SET_COOKIE, cookie)], Redirect::to("/")).into_response())
+        }
+        Err(Problem::Unauthenticated(_)) => {
+            let signed_in = services.identify(&headers).await?.person().is_ok();
+            Ok(Redirect::to(if signed_in { "/" } else { "/login?link=used" }).into_response())
+        }
+        Err(problem) => Err(problem.into()),
+    }
+}
