@@ -38,3 +38,5 @@ pub fn App() -> impl IntoView {
         </Router>
     }
 }
+
+pub mod map;

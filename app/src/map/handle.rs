@@ -1,0 +1,80 @@
+//! How the rest of the page talks to the map. It works on the server and without WebGL too, where
+//! it only holds the selection.
+
+use atlas::{MapLink, Place, Prefix, Selection};
+use leptos::prelude::*;
+
+/// A light on a place, with a label that flies there when pressed.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Beacon {
+    pub place: Place,
+    pub label: String,
+}
+
+#[derive(Clone, Copy)]
+pub struct MapHandle {
+    pub(super) link: RwSignal<MapLink>,
+    selection: Memo<Option<Selection>>,
+    /// Where to fly. It waits here until a map is on the page to take it.
+    pub(super) destination: RwSignal<Option<Selection>>,
+    pub(super) beacons: RwSignal<Vec<Beacon>>,
+    pub(super) places_changed: Trigger,
+}
+
+/// The handle that [`MapHandle::provide`] made higher up the page.
+pub fn use_map() -> MapHandle {
+    expect_context()
+}
+
+impl MapHandle {
+    pub fn provide() -> Self {
+        let link = RwSignal::new(MapLink::default());
+        let handle = Self {
+            link,
+            selection: Memo::new(move |_| link.with(|link| link.selection.clone())),
+            destination: RwSignal::new(None),
+            beacons: RwSignal::new(Vec::new()),
+            places_changed: Trigger::new(),
+        };
+        provide_context(handle);
+        handle
+    }
+
+    pub fn selection(self) -> Signal<Option<Selection>> {
+        self.selection.into()
+    }
+
+    /// The current view, with the grant that the page was opened with, if any.
+    pub fn link(self) -> Signal<MapLink> {
+        self.link.into()
+    }
+
+    /// Selects something and flies to it. A network is shown lit up across the whole world.
+    pub fn go_to(self, selection: Selection) {
+        self.select(Some(selection.clone()));
+        self.destination.set(Some(selection));
+    }
+
+    /// Selects a network and flies to one of its ranges.
+    pub fn go_to_network(self, asn: u32, home: Prefix) {
+        self.select(Some(Selection::Network(asn)));
+        self.destination.set(Some(Selection::Prefix(home)));
+    }
+
+    pub fn clear_selection(self) {
+        self.select(None);
+    }
+
+    pub fn set_beacons(self, beacons: Vec<Beacon>) {
+        self.beacons.set(beacons);
+    }
+
+    /// Fetches the buildings in view again. The old ones stand until the new ones arrive.
+    pub fn refresh_places(self) {
+        self.places_changed.notify();
+    }
+
+    pub(super) fn select(self, selection: Option<Selection>) {
+        self.link.update(|link| link.selection = selection);
+    }
+}
