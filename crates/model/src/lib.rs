@@ -9,6 +9,7 @@ mod listing;
 mod problem;
 pub mod rules;
 mod time;
+pub mod world;
 
 pub use account::Caller;
 pub use event::{Event, Frame};

@@ -54,7 +54,8 @@ pub fn parse_page_address(typed: &str) -> Result<Url, AddressError> {
             let secure = parse(&format!("https://{text}"))?;
             let plain = parse(&format!("http://{text}"))?;
             let names_https_port = matches!(plain.port(), Some(443 | 8443));
-            let is_public_site = secure.port().is_none() && has_public_name(&secure);
+            let is_public_site =
+                secure.port().is_none() && secure.domain().is_some_and(|name| !is_local_name(name));
             Ok(if names_https_port || is_public_site { secure } else { plain })
         }
     }
@@ -75,10 +76,9 @@ fn scheme_of(text: &str) -> Option<&str> {
     (well_formed && !has_port && !has_password && scheme != "localhost").then_some(scheme)
 }
 
-fn has_public_name(url: &Url) -> bool {
-    url.domain().is_some_and(|name| {
-        name.contains('.') && !LOCAL_SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
-    })
+/// Whether a lower-case name means something only inside one machine or site.
+pub fn is_local_name(name: &str) -> bool {
+    !name.contains('.') || LOCAL_SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
 }
 
 fn parse(text: &str) -> Result<Url, AddressError> {
@@ -96,8 +96,8 @@ fn parse(text: &str) -> Result<Url, AddressError> {
     }
 }
 
-/// The URL standard admits hosts that DNS cannot carry, such as `a..b` and `a,b`.
-fn is_host_name(name: &str) -> bool {
+/// Whether DNS can carry this ASCII name. The URL standard also admits `a..b` and `a,b`.
+pub fn is_host_name(name: &str) -> bool {
     let is_label = |label: &str| {
         (1..=63).contains(&label.len())
             && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))

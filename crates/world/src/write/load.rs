@@ -1,0 +1,140 @@
+//! Loading millions of observations in flat memory and short transactions.
+//!
+//! Written as they come, each would dirty its own page of every table. So they are sorted on disk
+//! and written in address order, and then their names are sorted and written in name order.
+
+use std::io;
+
+use model::{Problem, Timestamp};
+use tokio::sync::mpsc;
+
+use super::sorter::Sorter;
+use super::{index_names, record};
+use crate::observation::{Entry, Lot};
+use crate::{Layer, Observation, Source, World};
+
+/// Small enough that other writers wait tens of milliseconds.
+const ROWS_PER_TRANSACTION: usize = 8 * store::ROWS_PER_STATEMENT;
+
+/// Observations gathered for [`World::load`].
+#[derive(Default)]
+pub struct Load {
+    sorter: Sorter,
+    count: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LoadProgress {
+    /// Buildings are rising.
+    Placing { done: u64, of: u64 },
+    /// All are on the map; their names are becoming searchable.
+    Indexing { done: u64, of: u64 },
+}
+
+impl Load {
+    /// Sometimes writes a temporary file, so call it where blocking is allowed.
+    pub fn push(&mut self, observation: &Observation) -> io::Result<()> {
+        let Some(entry) = Entry::new(observation, false) else { return Ok(()) };
+        self.count += 1;
+        let [lot, at] = [entry.lot.0, entry.at.millis()].map(i64::to_be_bytes);
+        let (name, ipv6, hits) =
+            (entry.name.as_bytes(), entry.ipv6.as_bytes(), entry.hits.to_be_bytes());
+        self.sorter.push(&[&lot, name, b" ", ipv6, &at, &hits, &[entry.exposure]])
+    }
+}
+
+fn decode_entry(record: &[u8]) -> Option<Entry> {
+    let (lot, rest) = record.split_first_chunk()?;
+    let (&exposure, rest) = rest.split_last()?;
+    let (rest, hits) = rest.split_last_chunk()?;
+    let (text, at) = rest.split_last_chunk()?;
+    let (name, ipv6) = str::from_utf8(text).ok()?.split_once(' ')?;
+    Some(Entry {
+        lot: Lot(i64::from_be_bytes(*lot)),
+        name: name.into(),
+        ipv6: ipv6.into(),
+        at: Timestamp::from_millis(i64::from_be_bytes(*at)),
+        hits: u64::from_be_bytes(*hits),
+        exposure,
+    })
+}
+
+fn decode_name(record: &[u8]) -> Option<(String, Lot, bool)> {
+    let (&published, rest) = record.split_last()?;
+    let (name, lot) = rest.split_last_chunk()?;
+    let name = str::from_utf8(name).ok()?.trim_end().into();
+    Some((name, Lot(i64::from_be_bytes(*lot)), published != 0))
+}
+
+impl World {
+    /// Commits as it goes. If it is interrupted, [`World::empty_source`] makes it safe to repeat.
+    pub async fn load(
+        &self,
+        layer: Layer,
+        source: Source,
+        load: Load,
+        mut report: impl FnMut(LoadProgress),
+    ) -> Result<(), Problem> {
+        let (mut names, mut name_count, mut done) = (Sorter::default(), 0, 0);
+        let mut batches = in_batches(load.sorter, decode_entry);
+        while let Some(batch) = batches.recv().await {
+            let batch = batch.map_err(scratch_failed)?;
+            done += batch.len() as u64;
+            let mut tx = self.db.begin().await?;
+            let mut entries = record(&mut tx, layer, source, batch).await?;
+            tx.commit().await?;
+            report(LoadProgress::Placing { done, of: load.count });
+            entries.dedup_by(|a, b| a.has_key_of(b));
+            name_count += entries.iter().flat_map(Entry::search_keys).count() as u64;
+            let sorting = tokio::task::spawn_blocking(move || push_names(names, &entries));
+            names = sorting.await.map_err(io::Error::from).flatten().map_err(scratch_failed)?;
+        }
+        let (mut batches, mut done) = (in_batches(names, decode_name), 0);
+        while let Some(batch) = batches.recv().await {
+            let batch = batch.map_err(scratch_failed)?;
+            let rows: Vec<_> =
+                batch.iter().map(|(name, lot, shown)| (&**name, *lot, *shown)).collect();
+            let mut tx = self.db.begin().await?;
+            index_names(&mut tx, layer, &rows).await?;
+            tx.commit().await?;
+            done += rows.len() as u64;
+            report(LoadProgress::Indexing { done, of: name_count });
+        }
+        Ok(())
+    }
+}
+
+fn push_names(mut names: Sorter, entries: &[Entry]) -> io::Result<Sorter> {
+    for entry in entries {
+        let (lot, published) = (entry.lot.0.to_be_bytes(), [entry.is_published().into()]);
+        for key in entry.search_keys() {
+            names.push(&[key.as_bytes(), b" ", &lot, &published])?;
+        }
+    }
+    Ok(names)
+}
+
+/// Merges on a thread of its own, one batch ahead of the database.
+fn in_batches<T: Send + 'static>(
+    sorter: Sorter,
+    decode: fn(&[u8]) -> Option<T>,
+) -> mpsc::Receiver<io::Result<Vec<T>>> {
+    let (sender, receiver) = mpsc::channel(1);
+    tokio::task::spawn_blocking(move || {
+        let mut batch = Vec::new();
+        let drained = sorter.drain(|record| {
+            batch.push(decode(record).ok_or(io::ErrorKind::InvalidData)?);
+            if batch.len() == ROWS_PER_TRANSACTION {
+                let full = std::mem::take(&mut batch);
+                sender.blocking_send(Ok(full)).map_err(|_| io::ErrorKind::BrokenPipe)?;
+            }
+            Ok(())
+        });
+        sender.blocking_send(drained.map(|()| batch)).ok();
+    });
+    receiver
+}
+
+fn scratch_failed(error: io::Error) -> Problem {
+    Problem::Internal(format!("The temporary folder could not hold this import: {error}."))
+}
