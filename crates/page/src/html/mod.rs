@@ -1,0 +1,18 @@
+//! HTML without a tree: a tokenizer, and the text, links and safe copy that are read from it.
+
+mod entities;
+mod facts;
+mod links;
+mod marks;
+mod open_elements;
+mod picker;
+mod role;
+mod text;
+mod tokens;
+
+pub use entities::unescape;
+pub(crate) use facts::Facts;
+pub use links::{Link, links};
+pub use picker::picker_copy;
+pub(crate) use text::{Scope, write_text};
+pub use tokens::{Tag, Token, Tokenizer};
