@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 
 use crate::frame::TopBar;
+use crate::map::MapView;
 
 #[component]
 pub fn HomePage() -> impl IntoView {
@@ -10,6 +11,7 @@ pub fn HomePage() -> impl IntoView {
         <TopBar />
         <main class="home">
             <h1 class="visually-hidden">"Map of the Internet"</h1>
+            <MapView />
         </main>
     }
 }

@@ -7,6 +7,7 @@ mod error;
 mod frame;
 mod home;
 pub mod live;
+pub mod map;
 #[cfg(feature = "ssr")]
 pub mod server;
 pub mod ui;
@@ -25,6 +26,7 @@ pub fn App() -> impl IntoView {
     let viewer = viewer::provide();
     ui::provide_clock(viewer.rendered_at);
     live::provide(viewer.last_event);
+    map::MapHandle::provide();
 
     view! {
         <Title text="Cyberscape" />
@@ -38,5 +40,3 @@ pub fn App() -> impl IntoView {
         </Router>
     }
 }
-
-pub mod map;

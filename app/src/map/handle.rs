@@ -1,7 +1,7 @@
 //! How the rest of the page talks to the map. It works on the server and without WebGL too, where
 //! it only holds the selection.
 
-use atlas::{MapLink, Place, Prefix, Selection};
+use atlas::{MapLink, Place, Prefix, Selection, Viewpoint};
 use leptos::prelude::*;
 
 /// A light on a place, with a label that flies there when pressed.
@@ -11,12 +11,18 @@ pub struct Beacon {
     pub label: String,
 }
 
+#[cfg_attr(not(target_arch = "wasm32"), expect(dead_code, reason = "only a browser flies"))]
+pub(super) enum Destination {
+    Subject(Selection),
+    View(Viewpoint),
+}
+
 #[derive(Clone, Copy)]
 pub struct MapHandle {
     pub(super) link: RwSignal<MapLink>,
     selection: Memo<Option<Selection>>,
     /// Where to fly. It waits here until a map is on the page to take it.
-    pub(super) destination: RwSignal<Option<Selection>>,
+    pub(super) destination: RwSignal<Option<Destination>>,
     pub(super) beacons: RwSignal<Vec<Beacon>>,
     pub(super) places_changed: Trigger,
 }
@@ -52,13 +58,13 @@ impl MapHandle {
     /// Selects something and flies to it. A network is shown lit up across the whole world.
     pub fn go_to(self, selection: Selection) {
         self.select(Some(selection.clone()));
-        self.destination.set(Some(selection));
+        self.destination.set(Some(Destination::Subject(selection)));
     }
 
     /// Selects a network and flies to one of its ranges.
     pub fn go_to_network(self, asn: u32, home: Prefix) {
         self.select(Some(Selection::Network(asn)));
-        self.destination.set(Some(Selection::Prefix(home)));
+        self.destination.set(Some(Destination::Subject(Selection::Prefix(home))));
     }
 
     pub fn clear_selection(self) {
@@ -72,6 +78,14 @@ impl MapHandle {
     /// Fetches the buildings in view again. The old ones stand until the new ones arrive.
     pub fn refresh_places(self) {
         self.places_changed.notify();
+    }
+
+    /// Shows what a link holds. With no camera it frames the selection, or else the world.
+    pub(super) fn open(self, link: MapLink) {
+        let subject = link.selection.clone().unwrap_or(Selection::Prefix(Prefix::ALL));
+        self.destination
+            .set(Some(link.camera.map_or(Destination::Subject(subject), Destination::View)));
+        self.link.set(link);
     }
 
     pub(super) fn select(self, selection: Option<Selection>) {

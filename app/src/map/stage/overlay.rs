@@ -1,0 +1,190 @@
+//! What floats over the canvas: labels, the breadcrumb and legend, the minimap and its buttons.
+
+use atlas::{Prefix, Selection, Viewpoint, hilbert::SIDE};
+use leptos::{html, prelude::*};
+use scene::{Camera, Label, LabelKind, Nudge, Point, Rgb, Scene, Theme};
+
+use super::{browser, driver::Driver, input};
+use crate::map::{handle::Destination, use_map};
+
+/// What the last frame showed.
+#[derive(Clone, Copy)]
+pub(super) struct Readout {
+    /// `None` until the map runs.
+    pub legend: RwSignal<Option<Theme>>,
+    labels: RwSignal<Vec<Label>>,
+    camera: RwSignal<Option<Camera>>,
+    /// The breadcrumb, and the name of the network at its end.
+    whereabouts: RwSignal<(Vec<Prefix>, Option<String>)>,
+}
+
+impl Readout {
+    pub(super) fn new() -> Self {
+        Self {
+            legend: RwSignal::new(None),
+            labels: RwSignal::default(),
+            camera: RwSignal::new(None),
+            whereabouts: RwSignal::default(),
+        }
+    }
+
+    pub(super) fn show(self, scene: &Scene) {
+        // In a fixed order, so that no element moves in the page and fades in again.
+        let mut labels = scene.labels().to_vec();
+        labels.sort_unstable_by_key(|label| label.key);
+        self.labels.set(labels);
+        self.camera.set(Some(*scene.camera()));
+        let crumbs = scene.breadcrumb();
+        let name = crumbs.last().and_then(|_| scene.centre_name());
+        let whereabouts = (crumbs, name);
+        if self.whereabouts.read_untracked() != whereabouts {
+            self.whereabouts.set(whereabouts);
+        }
+    }
+}
+
+#[component]
+pub(super) fn Overlay(driver: Driver, readout: Readout, legend: Theme) -> impl IntoView {
+    view! {
+        <div class="map-labels">
+            <For
+                each=move || readout.labels.get()
+                key=|label| label.key
+                children=move |label| label_view(label, readout)
+            />
+        </div>
+        <div class="map-guide">{breadcrumb(driver, readout)} {legend_view(&legend)}</div>
+        <div class="map-compass">{buttons(driver, readout)} {minimap(driver, readout)}</div>
+    }
+}
+
+fn label_view(label: Label, readout: Readout) -> AnyView {
+    let Label { key, kind, text, size, subject, .. } = label;
+    let position = move || {
+        let labels = readout.labels.read();
+        let centre = labels.iter().find(|label| label.key == key)?.centre;
+        Some(format!("translate({}px,{}px)", centre.x.round() as i32, centre.y.round() as i32))
+    };
+    let width = format!("{}px", size.x as i32);
+    let class = match kind {
+        LabelKind::Beacon => {
+            let map = use_map();
+            let go = move |_| map.go_to(subject.clone());
+            return view! {
+                <button class="map-label beacon" style:transform=position style:max-width=width on:click=go>
+                    {text}
+                </button>
+            }
+            .into_any();
+        }
+        LabelKind::Selection => "map-label selected",
+        LabelKind::Landmark => "map-label landmark",
+        LabelKind::Place => "map-label place",
+        LabelKind::Dock => "map-label flat dock",
+        LabelKind::Reserved => "map-label flat reserved",
+        LabelKind::Network => "map-label flat network",
+    };
+    view! { <span class=class style:transform=position style:max-width=width>{text}</span> }
+        .into_any()
+}
+
+fn breadcrumb(driver: Driver, readout: Readout) -> impl IntoView {
+    let map = use_map();
+    let crumb = move |prefix: Prefix| {
+        view! { <button on:click=move |_| map.go_to(Selection::Prefix(prefix))>{prefix.to_string()}</button> }
+    };
+    view! {
+        <nav aria-label="Where you are">
+            <button on:click=move |_| input::show_world(driver)>"Internet"</button>
+            {move || readout.whereabouts.get().0.into_iter().map(crumb).collect_view()}
+        </nav>
+        <p class="map-network">{move || readout.whereabouts.get().1}</p>
+    }
+}
+
+fn legend_view(theme: &Theme) -> impl IntoView + use<> {
+    let css = |[r, g, b]: Rgb| format!("rgb({r} {g} {b})");
+    let range = |last: Option<u64>| match last.unwrap_or(0) {
+        count if count >= 1000 => format!("0 to {}k+", count / 1000),
+        count => format!("0 to {count}+"),
+    };
+    let tallest = theme.heights.steps().map(|(_, lots)| lots).fold(0.0, f32::max);
+    let swatches =
+        theme.colours.steps().map(|(_, colour)| view! { <i style:background=css(colour)></i> });
+    let bars = theme.heights.steps().map(|(_, lots)| {
+        view! { <i style:height=format!("{}%", (lots / tallest * 100.0) as u32)></i> }
+    });
+    view! {
+        <dl class="map-legend">
+            <dt>"Names"</dt>
+            <dd>
+                <span class="swatches">{swatches.collect_view()}</span>
+                {range(theme.colours.steps().last().map(|step| step.0))}
+            </dd>
+            <dt>"Hits"</dt>
+            <dd>
+                <span class="bars">{bars.collect_view()}</span>
+                {range(theme.heights.steps().last().map(|step| step.0))}
+            </dd>
+            <dt>"Land"</dt>
+            <dd>"Colour is the network, relief its ranges"</dd>
+        </dl>
+    }
+}
+
+fn buttons(driver: Driver, readout: Readout) -> impl IntoView {
+    let zoom = move |zoom| driver.change(|scene| scene.ease(Nudge { zoom, ..Nudge::default() }));
+    let face_north = move |_| {
+        driver.change(|scene| scene.fly(Viewpoint { heading_degrees: 0.0, ..scene.camera().view }));
+    };
+    let needle = move || {
+        readout.camera.get().map(|camera| format!("{}deg", -camera.view.heading_degrees as i32))
+    };
+    view! {
+        <div class="map-buttons">
+            <button aria-label="Zoom in" on:click=move |_| zoom(1.0)>"+"</button>
+            <button aria-label="Zoom out" on:click=move |_| zoom(-1.0)>"−"</button>
+            <button aria-label="Face north" on:click=face_north>
+                <i class="needle" style:rotate=needle></i>
+            </button>
+        </div>
+    }
+}
+
+/// The world from above, with the ground in view outlined. A click flies there.
+fn minimap(driver: Driver, readout: Readout) -> impl IntoView {
+    let picture = NodeRef::<html::Img>::new();
+    Effect::new(move |painted: Option<bool>| {
+        painted == Some(true) || {
+            readout.camera.track();
+            let image = driver.with(|running| running.scene.minimap()).flatten();
+            let url = image.and_then(|(side, rgba)| browser::image_url(side, &rgba));
+            picture.get().zip(url).map(|(picture, url)| picture.set_src(&url)).is_some()
+        }
+    });
+    let footprint = move || {
+        let camera = readout.camera.get()?;
+        let corners = [(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)].map(|(x, y)| {
+            let ground = camera.ground_at(Point::new(camera.size.x * x, camera.size.y * y));
+            format!("{},{} ", ground.x as i32, ground.y as i32)
+        });
+        Some(corners.concat())
+    };
+    let centre = move |axis: fn(Viewpoint) -> f64| {
+        move || readout.camera.get().map(|camera| axis(camera.view) as i32)
+    };
+    let fly = move |event: web_sys::MouseEvent| {
+        let Some((picture, camera)) = picture.get().zip(readout.camera.get()) else { return };
+        let spot = input::point_of(&event) * f64::from(SIDE) / f64::from(picture.client_width());
+        driver.fly(Destination::View(Viewpoint { x: spot.x, y: spot.y, ..camera.view }));
+    };
+    view! {
+        <div class="minimap">
+            <img node_ref=picture alt="" draggable="false" on:click=fly />
+            <svg viewBox="0 0 65536 65536" aria-hidden="true">
+                <polygon points=footprint />
+                <circle r="1400" cx=centre(|view| view.x) cy=centre(|view| view.y) />
+            </svg>
+        </div>
+    }
+}

@@ -1,0 +1,3 @@
+mod geography;
+mod text;
+mod tiles;

@@ -1,0 +1,90 @@
+//! Builds patches of places: buildings close by, and one tower for each occupied cell from afar.
+
+use std::collections::BTreeMap;
+
+use atlas::{PlaceTile, Prefix, Selection, hilbert, tile::PlaceCell};
+
+use crate::{
+    LabelKind, Point, Theme,
+    camera::centre_of,
+    patch::{Block, Form, Patch, Sign},
+};
+
+/// The cells of `tile` that lie in `prefix`.
+pub(crate) fn cells_in(tile: &PlaceTile, prefix: Prefix) -> &[PlaceCell] {
+    let start = tile.cells.partition_point(|cell| cell.address.to_bits() < prefix.first());
+    let end = tile.cells.partition_point(|cell| cell.address.to_bits() <= prefix.last());
+    &tile.cells[start..end]
+}
+
+/// The patch for `prefix`, from one tile of each layer.
+pub(crate) fn build(prefix: Prefix, tiles: &[&PlaceTile], theme: &Theme) -> Patch {
+    let mut cells = BTreeMap::<Prefix, PlaceCell>::new();
+    for tile in tiles {
+        for cell in cells_in(tile, prefix) {
+            let square = Prefix::containing(cell.address, tile.id.place_cell_length());
+            let merged = cells.entry(square).or_insert(*cell);
+            // A published place is in two layers, so a sum would count it twice.
+            merged.hosts = merged.hosts.max(cell.hosts);
+            merged.names = merged.names.max(cell.names);
+            merged.hits = merged.hits.max(cell.hits);
+        }
+    }
+    let single = cells.keys().all(|square| square.length() == 32);
+    let form = if single { Form::Buildings } else { Form::Clusters };
+    let mut patch = Patch::new(hilbert::area_of(prefix), form);
+    for (square, cell) in cells {
+        let mut labels = tiles.iter().rev().flat_map(|tile| &tile.labels);
+        let label = labels.find(|label| square.contains(label.address));
+        // A lone named host stands on its own lot at every distance.
+        let lone = label.filter(|_| cell.hosts == 1).map(|label| Prefix::from(label.address));
+        let site = lone.unwrap_or(square);
+        let subject =
+            if site.length() == 32 { site.address().into() } else { Selection::Prefix(site) };
+        let cell_lots = hilbert::area_of(square).width as f32;
+        let block =
+            block(&patch, centre_of(hilbert::area_of(site)), cell_lots, cell, subject, theme);
+        if let Some(label) = label {
+            let text = match cell.names {
+                0 | 1 => label.name.clone(),
+                names => format!("{} +{}", label.name, names - 1),
+            };
+            patch.signs.push(sign(&patch, &block, text));
+        }
+        patch.blocks.push(block);
+    }
+    patch
+}
+
+pub(crate) fn block(
+    patch: &Patch,
+    centre: Point,
+    cell_lots: f32,
+    cell: PlaceCell,
+    subject: Selection,
+    theme: &Theme,
+) -> Block {
+    let (half_width, height) = if cell_lots > 1.0 {
+        // A tower is wider with more hosts, and lower than a building so as not to hide the land.
+        (0.15 + 0.025 * (cell.hosts.max(1) as f32).log2().min(8.0), 0.62)
+    } else {
+        (0.31, 1.0)
+    };
+    Block {
+        centre: patch.local(centre),
+        half_width: half_width * cell_lots,
+        height: height * cell_lots * theme.heights.of(cell.hits),
+        colour: theme.colours.of(cell.names.into()),
+        subject,
+    }
+}
+
+pub(crate) fn sign(patch: &Patch, block: &Block, text: String) -> Sign {
+    Sign {
+        kind: LabelKind::Place,
+        text,
+        at: patch.centre_of(block).extend(block.height.into()),
+        extent: block.height.into(),
+        subject: block.subject.clone(),
+    }
+}

@@ -1,0 +1,75 @@
+//! A square of the map, ready to draw and to pick: its ground, the boxes on it and their signs.
+
+use atlas::{Selection, hilbert::Area};
+use three_d::{Vector2, vec2};
+
+use crate::{LabelKind, Point, Position, Rgb, camera::corners_of};
+
+pub(crate) struct Patch {
+    pub area: Area,
+    pub ground: Option<Ground>,
+    pub form: Form,
+    /// Relief is sorted tallest first.
+    pub blocks: Vec<Block>,
+    pub signs: Vec<Sign>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Form {
+    /// The base map's slabs and peaks.
+    Relief,
+    /// Each box stands for all the buildings in a cell.
+    Clusters,
+    Buildings,
+}
+
+/// A square image, row by row from the north. Alpha holds the flags below.
+pub(crate) struct Ground {
+    pub side: u32,
+    pub texels: Vec<[u8; 4]>,
+}
+
+impl Ground {
+    /// The cell's west, east, north and south edges that border another network.
+    pub(crate) const BORDERS: [u8; 4] = [1, 2, 4, 8];
+    pub(crate) const RESERVED: u8 = 16;
+}
+
+pub(crate) struct Block {
+    /// From the patch's north-west corner.
+    pub centre: Vector2<f32>,
+    pub half_width: f32,
+    pub height: f32,
+    pub colour: Rgb,
+    /// What a click on it selects.
+    pub subject: Selection,
+}
+
+/// Text that would like to be shown at a point of the world.
+#[derive(Clone)]
+pub(crate) struct Sign {
+    pub kind: LabelKind,
+    pub text: String,
+    pub at: Position,
+    /// The width in lots of what it names. It is shown once that looks large enough.
+    pub extent: f64,
+    pub subject: Selection,
+}
+
+impl Patch {
+    pub(crate) fn new(area: Area, form: Form) -> Self {
+        Self { area, ground: None, form, blocks: Vec::new(), signs: Vec::new() }
+    }
+
+    pub(crate) fn origin(&self) -> Point {
+        corners_of(self.area).0
+    }
+
+    pub(crate) fn local(&self, point: Point) -> Vector2<f32> {
+        (point - self.origin()).map(|n| n as f32)
+    }
+
+    pub(crate) fn centre_of(&self, block: &Block) -> Point {
+        self.origin() + vec2(f64::from(block.centre.x), f64::from(block.centre.y))
+    }
+}

@@ -1,0 +1,168 @@
+//! Chooses the patches for a view, and so the tiles that it needs.
+//!
+//! Squares split as the camera nears them. Each is drawn from the closest tile that has arrived, so
+//! a parent stays until its children are there, and the map never has a hole.
+
+use std::{collections::BTreeMap, rc::Rc};
+
+use atlas::{Prefix, TileId, hilbert};
+
+use crate::{
+    Camera, Layer, Request, Theme, city,
+    patch::Patch,
+    terrain,
+    tiles::{Tile, Tiles},
+};
+
+/// A square splits when its nearest cells would look wider than this.
+const TERRAIN_CELL_PX: f64 = 15.0;
+const CITY_CELL_PX: f64 = 20.0;
+/// The world tile is drawn as squares of this length, which have as many cells as any other tile.
+const FIRST_TERRAIN_LENGTH: u8 = 4;
+const LAST_TERRAIN_LENGTH: u8 = 20;
+/// Place tiles of lengths 2, 6 … 22 are the fullest: 32 cells across.
+const CITY_CELLS_ACROSS: f64 = 32.0;
+const LAST_CITY_LENGTH: u8 = 22;
+/// Nothing on a square is taller than this share of its width.
+const TALLEST_SHARE: f64 = 0.25;
+/// Built patches kept for views that may come back.
+const PATCH_LIMIT: usize = 256;
+
+struct Built {
+    patch: Rc<Patch>,
+    sources: Vec<Rc<Tile>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Planner {
+    /// By whether it is terrain, and its square.
+    built: BTreeMap<(bool, Prefix), Built>,
+    lit: Option<u32>,
+}
+
+pub(crate) struct Inputs<'a> {
+    pub camera: &'a Camera,
+    pub tiles: &'a Tiles,
+    pub layers: &'a [Layer],
+    pub lit: Option<u32>,
+    pub theme: &'a Theme,
+}
+
+#[derive(Default)]
+pub(crate) struct Plan {
+    /// Nearest first, so that the depth test spares the pixels behind.
+    pub patches: Vec<Rc<Patch>>,
+    pub wanted: Vec<Request>,
+}
+
+impl Planner {
+    pub(crate) fn plan(&mut self, inputs: &Inputs) -> Plan {
+        if self.lit != inputs.lit {
+            self.lit = inputs.lit;
+            self.built.retain(|&(terrain, _), _| !terrain);
+        }
+        let mut walk = Walk { planner: self, inputs, plan: Plan::default() };
+        if let Some(world) = walk.fetch(Layer::Base, Prefix::ALL) {
+            Prefix::ALL.split(FIRST_TERRAIN_LENGTH).for_each(|square| walk.terrain(square, &world));
+        }
+        let roots = inputs
+            .layers
+            .iter()
+            .filter_map(|&layer| Some((layer, walk.fetch(layer, Prefix::ALL)?)));
+        let roots: Vec<_> = roots.collect();
+        Prefix::ALL.split(2).for_each(|square| walk.city(square, &roots));
+
+        let mut plan = walk.plan;
+        let distance = |patch: &Patch| inputs.camera.distance_to(patch.area);
+        plan.patches.sort_unstable_by(|a, b| distance(a).total_cmp(&distance(b)));
+        if self.built.len() > PATCH_LIMIT + plan.patches.len() {
+            self.built.retain(|_, built| Rc::strong_count(&built.patch) > 1);
+        }
+        plan
+    }
+}
+
+struct Walk<'a> {
+    planner: &'a mut Planner,
+    inputs: &'a Inputs<'a>,
+    plan: Plan,
+}
+
+impl Walk<'_> {
+    fn terrain(&mut self, square: Prefix, parent: &Rc<Tile>) {
+        let (Some(cell_px), Some(known)) =
+            (self.cell_px(square, terrain::CELLS_ACROSS), parent.base())
+        else {
+            return;
+        };
+        let enough = square.length() == FIRST_TERRAIN_LENGTH || terrain::says_all(known, square);
+        let own = if enough { Some(parent.clone()) } else { self.fetch(Layer::Base, square) };
+        match own {
+            Some(own) if cell_px > TERRAIN_CELL_PX && square.length() < LAST_TERRAIN_LENGTH => {
+                square.split(square.length() + 2).for_each(|part| self.terrain(part, &own));
+            }
+            own => {
+                let source = own.unwrap_or_else(|| parent.clone());
+                let Inputs { lit, theme, .. } = *self.inputs;
+                let Some(tile) = source.base() else { return };
+                let build = || terrain::build(square, tile, lit, theme);
+                self.show((true, square), std::slice::from_ref(&source), build);
+            }
+        }
+    }
+
+    fn city(&mut self, square: Prefix, parents: &[(Layer, Rc<Tile>)]) {
+        let occupied = |tile: &Tile| {
+            tile.places().is_some_and(|tile| !city::cells_in(tile, square).is_empty())
+        };
+        let mut sources: Vec<_> =
+            parents.iter().filter(|(_, tile)| occupied(tile)).cloned().collect();
+        if sources.is_empty() {
+            return;
+        }
+        let Some(cell_px) = self.cell_px(square, CITY_CELLS_ACROSS) else { return };
+        let mut arrived = true;
+        sources.retain_mut(|(layer, source)| match self.fetch(*layer, square) {
+            Some(own) => {
+                *source = own;
+                true
+            }
+            None => {
+                arrived = false;
+                // The root only says where to look: its cells would be towers a region wide.
+                square.length() > 2
+            }
+        });
+        if arrived && cell_px > CITY_CELL_PX && square.length() < LAST_CITY_LENGTH {
+            return square.split(square.length() + 4).for_each(|part| self.city(part, &sources));
+        }
+        let sources: Vec<_> = sources.into_iter().map(|(_, tile)| tile).collect();
+        let tiles: Vec<_> = sources.iter().filter_map(|tile| tile.places()).collect();
+        let theme = self.inputs.theme;
+        self.show((false, square), &sources, || city::build(square, &tiles, theme));
+    }
+
+    /// How wide the nearest cell of `square` looks, if the square is in view.
+    fn cell_px(&self, square: Prefix, cells_across: f64) -> Option<f64> {
+        let (area, camera) = (hilbert::area_of(square), self.inputs.camera);
+        let width = f64::from(area.width);
+        let seen = camera.sees(area, width * TALLEST_SHARE);
+        seen.then(|| width / cells_across * camera.focal_px / camera.distance_to(area))
+    }
+
+    fn fetch(&mut self, layer: Layer, square: Prefix) -> Option<Rc<Tile>> {
+        let id = TileId::containing(square.address(), square.length());
+        self.plan.wanted.push(Request { layer, id });
+        self.inputs.tiles.get(layer, id)
+    }
+
+    fn show(&mut self, key: (bool, Prefix), sources: &[Rc<Tile>], build: impl FnOnce() -> Patch) {
+        let built = &mut self.planner.built;
+        let current =
+            |built: &Built| built.sources.iter().map(Rc::as_ptr).eq(sources.iter().map(Rc::as_ptr));
+        if !built.get(&key).is_some_and(current) {
+            built.insert(key, Built { patch: Rc::new(build()), sources: sources.to_vec() });
+        }
+        self.plan.patches.push(built[&key].patch.clone());
+    }
+}

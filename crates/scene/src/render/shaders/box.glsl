@@ -1,0 +1,91 @@
+// Boxes: the base map's relief, or with BUILDING defined, buildings and the towers that stand for them.
+
+uniform vec3 origin;
+uniform float stretch;
+// The selection's north-west and south-east corners, from the patch's.
+uniform vec4 selected;
+uniform vec3 selectionColour;
+uniform float windows;
+
+// From -1 to 1 across the box, with 1 at the walls that face the eye; and from 0 to 1 up it.
+VARYING vec3 local;
+flat VARYING vec4 colourAndHaze;
+// The light on the walls that face along x and y.
+flat VARYING vec2 wallLight;
+#ifdef BUILDING
+// Half width, height, and a seed for the windows.
+flat VARYING vec3 body;
+flat VARYING vec2 facing;
+#endif
+
+#ifdef VERTEX
+// The centre from the patch's corner, half the width, and the height.
+in vec4 shape;
+in uvec4 paint;
+
+void main() {
+    vec3 corner = vec3(ivec3(gl_VertexID, gl_VertexID >> 1, gl_VertexID >> 2) & 1);
+    vec2 centre = origin.xy + shape.xy;
+    vec2 toEye = step(centre, vec2(0.0)) * 2.0 - 1.0;
+    local = vec3(corner.xy * 2.0 - 1.0, corner.z);
+    vec3 offset = vec3(centre + local.xy * toEye * shape.z, origin.z + corner.z * shape.w * stretch);
+    gl_Position = clipFromOffset * vec4(offset, 1.0);
+
+    vec3 colour = vec3(paint.rgb) / 255.0;
+    bool chosen = all(greaterThan(vec4(shape.xy, selected.zw), vec4(selected.xy, shape.xy)));
+    // The moon stands in the south-west.
+    wallLight = 0.62 + toEye * vec2(-0.16, 0.14);
+#ifdef BUILDING
+    colour = mix(colour, selectionColour, chosen && selected.z - selected.x < 1.5 ? 0.3 : 0.0);
+    body = vec3(shape.zw, dot(shape.xy, vec2(7.31, 3.77)));
+    facing = toEye;
+#else
+    colour *= mix(0.55, chosen ? 1.4 : 1.08, stretch);
+#endif
+    colourAndHaze = vec4(colour, haze(vec3(centre, origin.z)));
+}
+#else
+#ifdef BUILDING
+const float STOREY = 0.17;
+const float BAYS = 4.0;
+
+float noise(vec2 at) {
+    vec3 mixed = fract(at.xyx * 0.1031);
+    mixed += dot(mixed, mixed.yzx + 33.33);
+    return fract((mixed.x + mixed.y) * mixed.z);
+}
+
+vec3 shade(vec3 colour, bool roof, bool facesX) {
+    vec3 pixel = fwidth(local) + 1e-5;
+    if (roof) {
+        vec2 rims = clamp((abs(local.xy) - 0.84) / pixel.xy + 0.5, 0.0, 1.0);
+        return colour * mix(mix(0.95, 0.3, windows), 1.15, max(rims.x, rims.y));
+    }
+    float along = facesX ? local.y * facing.y : local.x * facing.x;
+    float alongPixel = facesX ? pixel.y : pixel.x;
+    float wall = facesX ? wallLight.x : wallLight.y;
+    vec3 plain = colour * wall * (0.35 + 0.9 * local.z);
+
+    vec2 grid = vec2((along * 0.58 + 0.5) * BAYS, (1.0 - local.z) * body.y / STOREY - 0.4);
+    vec2 gridPixel = vec2(alongPixel * 0.58 * BAYS, pixel.z * body.y / STOREY);
+    vec2 pane = clamp((vec2(0.3, 0.26) - abs(fract(grid) - 0.5)) / gridPixel + 0.5, 0.0, 1.0);
+    float lamp = noise(floor(grid) + body.z + (facesX ? 17.0 : 0.0));
+    float light = pane.x * pane.y * (lamp > 0.45 ? lamp + 0.1 : 0.07) * step(abs(along), 0.86) * step(0.0, grid.y);
+    // Windows too small to draw blend into their average glow.
+    light = mix(light, 0.17, smoothstep(0.35, 0.9, max(gridPixel.x, gridPixel.y)));
+    float cornice = clamp((0.035 / body.y - 1.0 + local.z) / pixel.z + 0.5, 0.0, 1.0);
+    float edge = clamp((abs(along) - 0.95) / alongPixel + 0.5, 0.0, 1.0);
+    vec3 glazed = colour * (wall * (0.1 + 0.26 * local.z) + max(cornice, edge * 0.3 * local.z));
+    return mix(plain, glazed + mix(colour, vec3(1.0), 0.25) * light, windows);
+}
+#else
+vec3 shade(vec3 colour, bool roof, bool facesX) {
+    return colour * (roof ? 1.0 : (facesX ? wallLight.x : wallLight.y) * (0.4 + 0.75 * clamp(local.z, 0.0, 1.0)));
+}
+#endif
+
+void main() {
+    vec3 colour = shade(colourAndHaze.rgb, abs(local.z - 1.0) < 1e-4, abs(local.x - 1.0) < 1e-4);
+    fragment = vec4(mix(colour, hazeColour, colourAndHaze.a), 1.0);
+}
+#endif

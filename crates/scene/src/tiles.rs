@@ -1,0 +1,145 @@
+//! The tiles that have arrived, and which to ask for next. A tile stays until a newer one replaces
+//! it, and a failed one is asked for again, less and less often.
+
+use std::{collections::BTreeMap, rc::Rc};
+
+use atlas::{BaseTile, PlaceTile, TileId};
+
+/// What a browser sends to one host at once over HTTP/1.1. More would queue behind stale views.
+const REQUESTS_AT_ONCE: usize = 6;
+/// Beyond this many, tiles outside the view are dropped. A base tile takes 32 KiB.
+const TILE_LIMIT: usize = 768;
+const LONGEST_RETRY_MS: f64 = 15_000.0;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Layer {
+    Base,
+    Commons,
+    Mine,
+    /// Someone else's places, seen through the grant in a link.
+    Granted,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Request {
+    pub layer: Layer,
+    pub id: TileId,
+}
+
+#[derive(PartialEq)]
+pub(crate) enum Tile {
+    Base(BaseTile),
+    Places(PlaceTile),
+}
+
+#[derive(Default)]
+struct Slot {
+    tile: Option<Rc<Tile>>,
+    /// False until it arrives, and again once the world has changed.
+    fresh: bool,
+    in_flight: bool,
+    /// The world changed while it was on its way.
+    overtaken: bool,
+    failures: i32,
+    retry_at_ms: f64,
+}
+
+#[derive(Default)]
+pub(crate) struct Tiles {
+    slots: BTreeMap<Request, Slot>,
+    /// What the present view needs, the most urgent first.
+    wanted: Vec<Request>,
+}
+
+impl Tiles {
+    pub(crate) fn get(&self, layer: Layer, id: TileId) -> Option<Rc<Tile>> {
+        self.slots.get(&Request { layer, id })?.tile.clone()
+    }
+
+    pub(crate) fn want(&mut self, mut wanted: Vec<Request>) {
+        if self.slots.len() > TILE_LIMIT {
+            wanted.sort();
+            self.slots
+                .retain(|request, slot| slot.in_flight || wanted.binary_search(request).is_ok());
+        }
+        wanted.sort_by_key(|request| request.id.prefix().length());
+        for &request in &wanted {
+            self.slots.entry(request).or_default();
+        }
+        self.wanted = wanted;
+    }
+
+    /// The requests to send now. Each must be answered with [`Self::settle`].
+    pub(crate) fn take_requests(&mut self, now_ms: f64) -> Vec<Request> {
+        let in_flight = self.slots.values().filter(|slot| slot.in_flight).count();
+        let due = self.missing().filter(|(_, slot)| !slot.in_flight && slot.retry_at_ms <= now_ms);
+        let room = REQUESTS_AT_ONCE.saturating_sub(in_flight);
+        let requests: Vec<_> = due.take(room).map(|(request, _)| request).collect();
+        for &request in &requests {
+            let slot = self.slots.entry(request).or_default();
+            (slot.in_flight, slot.overtaken) = (true, false);
+        }
+        requests
+    }
+
+    /// Takes a reply, or `None` for a failure. Says whether there is something new to draw.
+    pub(crate) fn settle(&mut self, request: Request, bytes: Option<&[u8]>, now_ms: f64) -> bool {
+        let slot = self.slots.entry(request).or_default();
+        slot.in_flight = false;
+        let Some(tile) = bytes.and_then(|bytes| decode(request, bytes)) else {
+            slot.retry_at_ms = now_ms + (500.0 * 2f64.powi(slot.failures)).min(LONGEST_RETRY_MS);
+            slot.failures += 1;
+            return false;
+        };
+        (slot.fresh, slot.failures) = (!slot.overtaken, 0);
+        let changed = slot.tile.as_deref() != Some(&tile);
+        if changed {
+            slot.tile = Some(Rc::new(tile));
+        }
+        changed
+    }
+
+    pub(crate) fn refresh_places(&mut self) {
+        for (_, slot) in self.slots.iter_mut().filter(|(request, _)| request.layer != Layer::Base) {
+            (slot.fresh, slot.overtaken) = (false, true);
+        }
+    }
+
+    /// Whether a tile that the view needs is still to have its first try.
+    pub(crate) fn is_loading(&self) -> bool {
+        self.missing().any(|(_, slot)| slot.failures == 0)
+    }
+
+    pub(crate) fn is_failing(&self, layer: Layer) -> bool {
+        self.missing().any(|(request, slot)| request.layer == layer && slot.failures > 0)
+    }
+
+    pub(crate) fn next_retry_ms(&self) -> Option<f64> {
+        let waiting = self.missing().filter(|(_, slot)| slot.failures > 0 && !slot.in_flight);
+        waiting.map(|(_, slot)| slot.retry_at_ms).reduce(f64::min)
+    }
+
+    fn missing(&self) -> impl Iterator<Item = (Request, &Slot)> {
+        let slots =
+            self.wanted.iter().filter_map(|&request| Some((request, self.slots.get(&request)?)));
+        slots.filter(|(_, slot)| !slot.fresh)
+    }
+}
+
+fn decode(request: Request, bytes: &[u8]) -> Option<Tile> {
+    if request.layer == Layer::Base {
+        BaseTile::decode(bytes).ok().filter(|tile| tile.id == request.id).map(Tile::Base)
+    } else {
+        PlaceTile::decode(bytes).ok().filter(|tile| tile.id == request.id).map(Tile::Places)
+    }
+}
+
+impl Tile {
+    pub(crate) fn base(&self) -> Option<&BaseTile> {
+        if let Self::Base(tile) = self { Some(tile) } else { None }
+    }
+
+    pub(crate) fn places(&self) -> Option<&PlaceTile> {
+        if let Self::Places(tile) = self { Some(tile) } else { None }
+    }
+}
