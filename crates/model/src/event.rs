@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::id::WatchId;
 use crate::job::Job;
+use crate::watch::{Alert, Change};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -16,6 +18,16 @@ pub enum Event {
     SignedOut,
     #[serde(rename = "job.updated")]
     JobUpdated { job: Job },
+    #[serde(rename = "watch.changed")]
+    WatchChanged(Change),
+    /// Several checks in a row have failed. Sent once, until the watch recovers.
+    #[serde(rename = "watch.failing")]
+    WatchFailing(Alert),
+    #[serde(rename = "watch.recovered")]
+    WatchRecovered(Alert),
+    /// Made, edited, read, removed or first checked. Without an id, it concerns many watches.
+    #[serde(rename = "watch.updated")]
+    WatchUpdated { watch_id: Option<WatchId> },
     /// Buildings appeared, grew or went: tiles of this layer are out of date.
     #[serde(rename = "world.changed")]
     WorldChanged { commons: bool },

@@ -8,7 +8,9 @@ pub mod job;
 mod listing;
 mod problem;
 pub mod rules;
+pub mod settings;
 mod time;
+pub mod watch;
 pub mod world;
 
 pub use account::Caller;

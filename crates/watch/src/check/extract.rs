@@ -1,0 +1,109 @@
+//! Reads fetched bytes as comparable text, off the threads that serve requests.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use model::Problem;
+use model::rules::{PageKind, Rules};
+use model::settings::Settings;
+use page::{Reader, Reading};
+use tokio::sync::Semaphore;
+
+use super::fetch::Body;
+
+/// Compiled rules are kept for this many different sets.
+const READERS_KEPT: usize = 1024;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Purpose {
+    Text(Rules),
+    /// With what was set aside as noise.
+    Explained(Rules),
+    ExactBytes,
+}
+
+impl From<&Settings> for Purpose {
+    fn from(settings: &Settings) -> Self {
+        if settings.exact_bytes { Self::ExactBytes } else { Self::Text(settings.rules.clone()) }
+    }
+}
+
+/// What has been read from one body, so that watches with the same rules share the work.
+pub(crate) type Readings = HashMap<Purpose, Result<Arc<Reading>, String>>;
+
+pub(crate) struct Extractor {
+    readers: Mutex<HashMap<Rules, Arc<Reader>>>,
+    cores: Arc<Semaphore>,
+}
+
+impl Default for Extractor {
+    fn default() -> Self {
+        let cores = std::thread::available_parallelism().map_or(2, usize::from).max(2);
+        Self { readers: Mutex::default(), cores: Arc::new(Semaphore::new(cores)) }
+    }
+}
+
+impl Extractor {
+    pub fn reader(&self, rules: &Rules) -> Result<Arc<Reader>, Problem> {
+        let readers = || self.readers.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        if let Some(reader) = readers().get(rules) {
+            return Ok(reader.clone());
+        }
+        let reader =
+            Arc::new(Reader::new(rules).map_err(|error| Problem::invalid(error.field, error))?);
+        let mut readers = readers();
+        if readers.len() >= READERS_KEPT {
+            readers.clear();
+        }
+        readers.insert(rules.clone(), reader.clone());
+        Ok(reader)
+    }
+
+    pub async fn read_once(
+        &self,
+        body: &Body,
+        purpose: Purpose,
+        done: &mut Readings,
+    ) -> Result<Arc<Reading>, String> {
+        if let Some(result) = done.get(&purpose) {
+            return result.clone();
+        }
+        let result = self.read(body, &purpose).await.map(Arc::new);
+        done.insert(purpose, result.clone());
+        result
+    }
+
+    pub async fn read(&self, body: &Body, purpose: &Purpose) -> Result<Reading, String> {
+        let (Purpose::Text(rules) | Purpose::Explained(rules)) = purpose else {
+            let text = format!("{} bytes, BLAKE3 {}", body.bytes.len(), blake3::hash(&body.bytes));
+            return Ok(Reading {
+                text,
+                title: None,
+                kind: PageKind::File,
+                offer: None,
+                set_aside: Vec::new(),
+            });
+        };
+        let reader = self.reader(rules).map_err(|problem| problem.to_string())?;
+        let (body, explain) = (body.clone(), matches!(purpose, Purpose::Explained(_)));
+        let read = move || {
+            if explain { reader.explain(body.as_fetched()) } else { reader.read(body.as_fetched()) }
+        };
+        self.compute(read)
+            .await
+            .map_err(|problem| problem.to_string())?
+            .map_err(|why| why.to_string())
+    }
+
+    /// Runs work that can take long on a large page, one piece for each core at a time.
+    pub async fn compute<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, Problem> {
+        let core = self.cores.clone().acquire_owned().await;
+        let done = tokio::task::spawn_blocking(move || (work(), core).0).await;
+        done.map_err(|_| {
+            Problem::Internal("Reading the page failed. The server's log has the cause.".into())
+        })
+    }
+}

@@ -1,0 +1,195 @@
+//! Reading what was recorded: the inbox, versions, their texts and the diffs between them.
+
+use model::diff::Diff;
+use model::id::{ChangeId, WatchId};
+use model::settings::Settings;
+use model::watch::{Change, ChangeFilter, Version};
+use model::{Caller, Event, Listing, Paging, Problem, Timestamp};
+use store::{FromRow, Json, Named, Row, sql, sql_built};
+
+use crate::versions::{self, Trail};
+use crate::{Watches, address, list, no_such_watch};
+
+fn no_such_version() -> Problem {
+    Problem::not_found("version")
+}
+
+fn read_change(row: Row) -> store::Result<Change> {
+    let (id, watch_id, at, unread, Json(excerpt), url, Named(place), title, page_title): (
+        _,
+        _,
+        _,
+        _,
+        _,
+        String,
+        _,
+        _,
+        _,
+    ) = FromRow::from_row(row)?;
+    Ok(Change {
+        id,
+        watch_id,
+        title: address::title(title, page_title, &url),
+        url,
+        place,
+        at,
+        unread,
+        excerpt,
+    })
+}
+
+impl Watches {
+    /// Newest first, of one watch or of all. A baseline is not a change.
+    pub async fn changes(
+        &self,
+        caller: &Caller,
+        watch: Option<WatchId>,
+        filter: &ChangeFilter,
+        paging: Paging,
+    ) -> Result<Listing<Change>, Problem> {
+        let (whose, id) = match watch {
+            Some(watch) => ("watch_id", self.own(caller, watch).await?.0),
+            None => ("version.account_id", caller.person()?.id.0),
+        };
+        let unread = if filter.unread { "AND version.unread" } else { "" };
+        let rows: Vec<Row> = sql_built(format!(
+            r"SELECT version.id, watch_id, at, version.unread, excerpt, url, place, title, page_title
+              FROM watch_versions AS version JOIN watches ON watches.id = watch_id
+              WHERE {whose} = $1 AND kind = 'change' AND version.id < $2 AND words LIKE $3 ESCAPE '\' {unread}
+              ORDER BY version.id DESC LIMIT $4"
+        ))
+        .bind(id)
+        .bind(paging.below())
+        .bind(list::containing(filter.search.as_deref()))
+        .bind(paging.rows_to_read())
+        .all(&self.db)
+        .await?;
+        Ok(paging.listing(rows.into_iter().map(read_change).collect::<Result<_, _>>()?, |change| {
+            change.id.0
+        }))
+    }
+
+    /// Newest first, baselines included.
+    pub async fn versions(
+        &self,
+        caller: &Caller,
+        watch: WatchId,
+        paging: Paging,
+    ) -> Result<Listing<Version>, Problem> {
+        let rows: Vec<(_, _, _, Option<Json<_>>)> =
+            sql("SELECT id, at, kind, offer FROM watch_versions WHERE watch_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3")
+                .bind(self.own(caller, watch).await?)
+                .bind(paging.below())
+                .bind(paging.rows_to_read())
+                .all(&self.db)
+                .await?;
+        let versions = rows.into_iter().map(|(id, at, Named(kind), offer)| Version {
+            id,
+            at,
+            kind,
+            offer: offer.map(|o| o.0),
+        });
+        Ok(paging.listing(versions.collect(), |version| version.id.0))
+    }
+
+    /// The compared text of a version, or of the latest.
+    pub async fn text(
+        &self,
+        caller: &Caller,
+        watch: WatchId,
+        version: Option<ChangeId>,
+    ) -> Result<String, Problem> {
+        self.own(caller, watch).await?;
+        if let Some(version) = version {
+            return Ok(self.texts_around(watch, version).await?.1);
+        }
+        let none_yet =
+            || Problem::NotFound("This watch has no text yet: no check has succeeded.".into());
+        Ok(versions::latest(&self.db, watch).await?.ok_or_else(none_yet)?.unpack()?.text)
+    }
+
+    /// From one version to another, or without `from`, what `to` changed.
+    pub async fn diff(
+        &self,
+        caller: &Caller,
+        watch: WatchId,
+        from: Option<ChangeId>,
+        to: ChangeId,
+    ) -> Result<Diff, Problem> {
+        self.own(caller, watch).await?;
+        let (mut old, new) = self.texts_around(watch, to).await?;
+        if let Some(from) = from {
+            old = self.texts_around(watch, from).await?.1;
+        }
+        self.extractor.compute(move || page::diff(&old, &new)).await
+    }
+
+    pub async fn set_unread(
+        &self,
+        caller: &Caller,
+        change: ChangeId,
+        unread: bool,
+    ) -> Result<(), Problem> {
+        let account = caller.person()?.id;
+        let find = sql(
+            "SELECT watch_id FROM watch_versions WHERE id = $1 AND account_id = $2 AND kind = 'change'",
+        );
+        let watch: WatchId = find
+            .bind(change)
+            .bind(account)
+            .optional(&self.db)
+            .await?
+            .ok_or_else(no_such_version)?;
+        let mut tx = self.db.begin().await?;
+        // The watch first, in the order in which checks take their locks.
+        let count = sql("UPDATE watches SET unread = unread + $2 WHERE id = $1");
+        count.bind(watch).bind(if unread { 1 } else { -1 }).execute(&mut tx).await?;
+        let mark = sql("UPDATE watch_versions SET unread = $2 WHERE id = $1 AND unread <> $2");
+        if mark.bind(change).bind(unread).execute(&mut tx).await? > 0 {
+            tx.emit(account, Event::WatchUpdated { watch_id: Some(watch) });
+            tx.commit().await?;
+        }
+        Ok(())
+    }
+
+    /// Versions also grow old while their page does not change.
+    pub(crate) async fn expire_versions(&self) -> store::Result<()> {
+        let limited =
+            sql(r#"SELECT id, settings FROM watches WHERE settings LIKE '%"keep_days"%'"#);
+        for chunk in limited.all::<(WatchId, Json<Settings>)>(&self.db).await?.chunks(64) {
+            let mut tx = self.db.begin().await?;
+            for (watch, Json(settings)) in chunk {
+                versions::expire(&mut tx, *watch, settings, Timestamp::now()).await?;
+            }
+            tx.commit().await?;
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn own(&self, caller: &Caller, watch: WatchId) -> Result<WatchId, Problem> {
+        let find = sql("SELECT id FROM watches WHERE id = $1 AND account_id = $2");
+        find.bind(watch)
+            .bind(caller.person()?.id)
+            .optional(&self.db)
+            .await?
+            .ok_or_else(no_such_watch)
+    }
+
+    /// The text before a version, and its own.
+    async fn texts_around(
+        &self,
+        watch: WatchId,
+        version: ChangeId,
+    ) -> Result<(String, String), Problem> {
+        let trail =
+            Trail::back_to(&self.db, watch, version, false).await?.ok_or_else(no_such_version)?;
+        let find = move || {
+            let mut found = None;
+            trail.walk(|id, before, text| {
+                found = (id == version).then(|| (before.to_owned(), text.to_owned()))
+            })?;
+            found.ok_or_else(no_such_version)
+        };
+        self.extractor.compute(find).await?
+    }
+}

@@ -1,0 +1,240 @@
+//! How a watch's texts are stored: the latest whole, and with each version the way back to the one
+//! before, as zstd with the newer text for its prefix. A small edit takes tens of bytes, and the
+//! oldest versions can be deleted without touching the rest.
+
+use std::cell::RefCell;
+use std::io::Read;
+use std::time::Duration;
+
+use model::Timestamp;
+use model::diff::Diff;
+use model::id::{AccountId, ChangeId, WatchId};
+use model::rules::Offer;
+use model::settings::Settings;
+use model::watch::VersionKind;
+use store::{Db, Error, Json, Named, Result, Tx, sql};
+use zstd::zstd_safe::{self, CCtx, CParameter};
+
+/// Reading any version takes at most this many steps.
+const STEPS_BETWEEN_WHOLE_TEXTS: i64 = 128;
+const EXCERPT_CHARS: usize = 320;
+/// Of one change, this much can be searched.
+const SEARCHED_BYTES: usize = 64 << 10;
+/// Past this, the fast level's tables are too small to find the old text in the new.
+const LONG_TEXT_BYTES: usize = 256 << 10;
+
+fn pack(text: &str, prefix: &str) -> Result<Vec<u8>> {
+    thread_local!(static CONTEXT: RefCell<CCtx<'static>> = RefCell::default());
+    let is_long = prefix.len() > LONG_TEXT_BYTES;
+    let mut packed = Vec::with_capacity(zstd_safe::compress_bound(text.len()));
+    let mut compress = |context: &mut CCtx| {
+        context.set_parameter(CParameter::CompressionLevel(1))?;
+        context.set_parameter(CParameter::EnableLongDistanceMatching(is_long))?;
+        context.compress_with_prefix(&mut packed, text.as_bytes(), prefix.as_bytes())
+    };
+    let done =
+        if is_long { compress(&mut CCtx::default()) } else { CONTEXT.with_borrow_mut(compress) };
+    done.map_err(|code| Error::Corrupt(zstd_safe::get_error_name(code).into()))?;
+    packed.shrink_to_fit();
+    Ok(packed)
+}
+
+fn unpack(packed: &[u8], prefix: &str) -> Result<String> {
+    let size = zstd_safe::get_frame_content_size(packed).ok().flatten().unwrap_or_default();
+    let mut text = String::with_capacity(size as usize);
+    zstd::Decoder::with_ref_prefix(packed, prefix.as_bytes())
+        .and_then(|mut decoder| decoder.read_to_string(&mut text))
+        .map_err(|error| Error::Corrupt(error.to_string()))?;
+    Ok(text)
+}
+
+pub(crate) struct Latest {
+    id: ChangeId,
+    count: i64,
+    packed: Vec<u8>,
+}
+
+pub(crate) struct Text {
+    pub text: String,
+    /// How many versions there have been, this one included.
+    pub count: i64,
+}
+
+impl Latest {
+    pub fn unpack(self) -> Result<Text> {
+        Ok(Text { text: unpack(&self.packed, "")?, count: self.count })
+    }
+}
+
+pub(crate) async fn latest(db: &Db, watch: WatchId) -> Result<Option<Latest>> {
+    let select =
+        sql("SELECT version_id, version_count, packed FROM watch_texts WHERE watch_id = $1");
+    Ok(select.bind(watch).optional(db).await?.map(|(id, count, packed)| Latest {
+        id,
+        count,
+        packed,
+    }))
+}
+
+/// A version, ready to be written.
+pub(crate) struct Step {
+    pub kind: VersionKind,
+    pub excerpt: Option<Diff>,
+    words: Option<String>,
+    offer: Option<Offer>,
+    count: i64,
+    packed: Vec<u8>,
+    undo: Option<Vec<u8>>,
+}
+
+impl Step {
+    pub fn new(
+        before: Option<&Text>,
+        kind: VersionKind,
+        text: &str,
+        offer: Option<Offer>,
+    ) -> Result<Self> {
+        let count = before.map_or(1, |before| before.count + 1);
+        let diff = before
+            .filter(|_| kind == VersionKind::Change)
+            .map(|before| page::diff(&before.text, text));
+        let words = diff.as_ref().map(|diff| {
+            let lines = diff.to_string();
+            lines[..lines.floor_char_boundary(SEARCHED_BYTES)].to_lowercase()
+        });
+        let prefix = if count % STEPS_BETWEEN_WHOLE_TEXTS == 0 { "" } else { text };
+        let undo = before.map(|before| pack(&before.text, prefix)).transpose()?;
+        let excerpt = diff.map(|diff| diff.excerpt(EXCERPT_CHARS));
+        Ok(Self { kind, excerpt, words, offer, count, packed: pack(text, "")?, undo })
+    }
+}
+
+pub(crate) async fn append(
+    tx: &mut Tx,
+    watch: WatchId,
+    account: AccountId,
+    at: Timestamp,
+    step: &Step,
+) -> Result<ChangeId> {
+    let id = sql("INSERT INTO watch_versions
+                      (watch_id, account_id, at, kind, unread, offer, excerpt, words, stands_alone, undo)
+                  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING id")
+    .bind(watch)
+    .bind(account)
+    .bind(at)
+    .bind(Named(step.kind))
+    .bind(step.kind == VersionKind::Change)
+    .bind(step.offer.as_ref().map(Json))
+    .bind(step.excerpt.as_ref().map(Json))
+    .bind(step.words.as_ref())
+    .bind(step.count % STEPS_BETWEEN_WHOLE_TEXTS == 0)
+    .bind(step.undo.as_ref())
+    .one(&mut *tx)
+    .await?;
+    sql("INSERT INTO watch_texts (watch_id, version_id, version_count, packed) VALUES ($1, $2, $3, $4)
+         ON CONFLICT (watch_id) DO UPDATE
+         SET version_id = excluded.version_id, version_count = excluded.version_count, packed = excluded.packed")
+    .bind(watch)
+    .bind(id)
+    .bind(step.count)
+    .bind(&step.packed)
+    .execute(tx)
+    .await?;
+    Ok(id)
+}
+
+/// The versions from some point to the latest, not yet unpacked.
+pub(crate) struct Trail {
+    latest: Latest,
+    /// Newest first.
+    undos: Vec<(ChangeId, bool, Option<Vec<u8>>)>,
+}
+
+impl Trail {
+    /// Holds the versions from `first` on: all of them if `whole`, or else only those that are needed
+    /// to reach it.
+    pub async fn back_to(
+        db: &Db,
+        watch: WatchId,
+        first: ChangeId,
+        whole: bool,
+    ) -> Result<Option<Self>> {
+        let Some(latest) = latest(db, watch).await? else { return Ok(None) };
+        let undos = sql("SELECT id, stands_alone, undo FROM watch_versions
+             WHERE watch_id = $1 AND id >= $2 AND id <= COALESCE((
+                 SELECT id FROM watch_versions WHERE watch_id = $1 AND id > $2 AND id <= $3 AND stands_alone AND NOT $4
+                 ORDER BY id LIMIT 1), $3)
+             ORDER BY id DESC")
+        .bind(watch)
+        .bind(first)
+        .bind(latest.id)
+        .bind(whole)
+        .all(db)
+        .await?;
+        Ok(Some(Self { latest, undos }))
+    }
+
+    /// Calls `visit` with each version's id, the text before it and its text, newest first.
+    /// A partial trail may give a wrong text for its newest version, but never for `first`.
+    pub fn walk(self, mut visit: impl FnMut(ChangeId, &str, &str)) -> Result<()> {
+        let mut text = self.latest.unpack()?.text;
+        for (id, stands_alone, undo) in self.undos {
+            let prefix = if stands_alone { "" } else { &text };
+            let before = undo.map(|undo| unpack(&undo, prefix)).transpose()?.unwrap_or_default();
+            visit(id, &before, &text);
+            text = before;
+        }
+        Ok(())
+    }
+}
+
+/// Applies the watch's retention settings. The latest version always stays.
+pub(crate) async fn expire(
+    tx: &mut Tx,
+    watch: WatchId,
+    settings: &Settings,
+    now: Timestamp,
+) -> Result<()> {
+    const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+    if settings.keep_versions.is_none() && settings.keep_days.is_none() {
+        return Ok(());
+    }
+    // Always from the old end, so that the way back to what is kept stays whole.
+    let unread: Vec<bool> = sql("DELETE FROM watch_versions WHERE watch_id = $1
+             AND id < (SELECT version_id FROM watch_texts WHERE watch_id = $1)
+             AND (id <= (SELECT id FROM watch_versions WHERE watch_id = $1 ORDER BY id DESC LIMIT 1 OFFSET $2)
+                  OR id < COALESCE((SELECT id FROM watch_versions WHERE watch_id = $1 AND at >= $3 ORDER BY id LIMIT 1), id + 1))
+             RETURNING unread")
+    .bind(watch)
+    .bind(settings.keep_versions.unwrap_or(u32::MAX))
+    .bind(settings.keep_days.map_or(Timestamp::default(), |days| now - DAY * days))
+    .all(&mut *tx)
+    .await?;
+    let gone = unread.into_iter().filter(|unread| *unread).count();
+    if gone > 0 {
+        sql("UPDATE watches SET unread = unread - $2 WHERE id = $1")
+            .bind(watch)
+            .bind(gone)
+            .execute(tx)
+            .await?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_small_edit_to_a_text_of_any_size_packs_small() {
+        for lines in [1_000_u32, 10_000, 200_000] {
+            let old: String = (0..lines)
+                .map(|n| blake3::hash(&n.to_le_bytes()).to_hex()[..24].to_owned() + "\n")
+                .collect();
+            let new = format!("{}edited{}", &old[..5000], &old[5010..]);
+            let undo = pack(&old, &new).unwrap();
+            assert!(undo.len() < 100 + old.len() / 2000, "{} bytes for {lines} lines", undo.len());
+            assert_eq!(unpack(&undo, &new).unwrap(), old);
+        }
+    }
+}
