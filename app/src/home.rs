@@ -4,14 +4,21 @@ use leptos::prelude::*;
 
 use crate::frame::TopBar;
 use crate::map::MapView;
+use crate::places::{GoTo, SelectionPanel};
+use crate::share::{RevokedNotice, ShareView};
 
 #[component]
 pub fn HomePage() -> impl IntoView {
     view! {
-        <TopBar />
+        <TopBar>
+            <GoTo />
+            <ShareView />
+        </TopBar>
         <main class="home">
             <h1 class="visually-hidden">"Map of the Internet"</h1>
             <MapView />
+            <SelectionPanel />
+            <RevokedNotice />
         </main>
     }
 }

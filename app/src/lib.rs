@@ -8,8 +8,10 @@ mod frame;
 mod home;
 pub mod live;
 pub mod map;
+mod places;
 #[cfg(feature = "ssr")]
 pub mod server;
+mod share;
 pub mod ui;
 mod viewer;
 

@@ -106,7 +106,7 @@ pub async fn list_accounts() -> Result<Vec<Account>, AppError> {
 #[server(endpoint = "remove_account", input = Json)]
 pub async fn remove_account(id: AccountId) -> Result<(), AppError> {
     let (services, caller) = visit().await?;
-    Ok(services.accounts.remove(&caller, id).await?)
+    Ok(services.world.remove_account(&caller, id).await?)
 }
 
 #[server(endpoint = "member_ranges", input = Json)]

@@ -27,6 +27,7 @@ pub fn AccountPage() -> impl IntoView {
         <Page title="Account" private=true>
             {viewer.account.map(|account| view! { <Identity account /> })}
             <credentials::Tokens />
+            <crate::share::GrantList />
             {is_owner.then(|| view! { <members::Members /> })}
         </Page>
     }

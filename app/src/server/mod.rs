@@ -13,6 +13,7 @@ use model::{Caller, Problem};
 use net::{Fetcher, Resolver};
 use store::Db;
 use url::Url;
+use world::World;
 
 /// Every service, for server functions, REST handlers and commands alike. Cheap to clone.
 #[derive(Clone)]
@@ -21,13 +22,15 @@ pub struct Services {
     pub db: Db,
     pub fetcher: Fetcher,
     pub accounts: Accounts,
+    pub world: World,
 }
 
 impl Services {
     pub fn new(db: &Db, resolver: Resolver, site: Site) -> Self {
+        let world = World::new(db.clone(), resolver.clone());
         let fetcher = Fetcher::new(resolver);
         let accounts = Accounts::new(db);
-        Self { site, db: db.clone(), fetcher, accounts }
+        Self { site, db: db.clone(), fetcher, accounts, world }
     }
 }
 

@@ -100,16 +100,15 @@ impl Accounts {
     }
 
     /// Removes a member or peer, and with them every row that refers to their account.
-    pub async fn remove(&self, caller: &Caller, id: AccountId) -> Result<(), Problem> {
+    pub async fn remove(tx: &mut store::Tx, caller: &Caller, id: AccountId) -> Result<(), Problem> {
         if caller.owner()?.id == id {
             return Err(Problem::Conflict("The owner cannot be removed.".into()));
         }
-        let mut tx = self.db.begin().await?;
-        if sql("DELETE FROM accounts WHERE id = $1").bind(id).execute(&mut tx).await? == 0 {
+        if sql("DELETE FROM accounts WHERE id = $1").bind(id).execute(tx).await? == 0 {
             return Err(Problem::not_found("account"));
         }
         tx.emit(id, Event::SignedOut);
-        Ok(tx.commit().await?)
+        Ok(())
     }
 
     /// The code works once, within a week. `label` reminds the owner who it was for.

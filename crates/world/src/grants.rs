@@ -33,11 +33,9 @@ impl World {
         Ok(Viewer { grant: others.map(|(grant, _)| grant), ..viewer })
     }
 
-    /// The places that a token shows, or `None` if it was revoked or never existed.
-    pub async fn granted_places(&self, token: &str) -> Result<Option<Vec<SharedPlace>>, Problem> {
-        let query =
-            sql("SELECT places FROM grants WHERE secret_hash = $1").bind(secret_hash(token));
-        Ok(query.optional(&self.db).await?.map(|Json(places)| places))
+    /// False for a token that was revoked or never existed.
+    pub async fn is_granted(&self, token: &str) -> Result<bool, Problem> {
+        Ok(self.grant_of(token).await?.is_some())
     }
 
     async fn grant_of(&self, token: &str) -> store::Result<Option<(GrantId, AccountId)>> {

@@ -21,7 +21,7 @@ impl Source {
     pub(crate) fn built_in_label(self) -> Option<&'static str> {
         match self {
             Self::WATCHES => Some("Watches"),
-            Self::LOOK_UPS => Some("Go to"),
+            Self::LOOK_UPS => Some("Look-ups"),
             Self::SHARED => Some("Shared with you"),
             _ => None,
         }

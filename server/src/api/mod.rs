@@ -1,10 +1,13 @@
 //! The REST API under `/api/v1`. Each handler is a thin door to a service, which checks permission.
 
 mod accounts;
+mod addresses;
 mod error;
 mod events;
 mod extract;
 mod jobs;
+mod shares;
+mod tiles;
 
 use app::server::Services;
 use axum::Router;
@@ -29,7 +32,13 @@ type Reply<T> = Result<T, ApiError>;
 struct Description;
 
 fn routes() -> Routes {
-    Routes::new().merge(accounts::routes()).merge(events::routes()).merge(jobs::routes())
+    Routes::new()
+        .merge(accounts::routes())
+        .merge(events::routes())
+        .merge(jobs::routes())
+        .merge(addresses::routes())
+        .merge(shares::routes())
+        .merge(tiles::routes())
 }
 
 pub fn router() -> Router<Services> {

@@ -32,12 +32,16 @@ pub fn router(client_dir: Option<PathBuf>) -> Router<Services> {
     }
 }
 
+pub fn accepts_coding(headers: &HeaderMap, coding: &str) -> bool {
+    let accepted = headers.get(ACCEPT_ENCODING).and_then(|value| value.to_str().ok()).unwrap_or("");
+    accepted.split(',').any(|offer| offer.trim() == coding)
+}
+
 async fn embedded(Path(name): Path<String>, headers: HeaderMap) -> Response {
     let Some(file) = EMBEDDED.iter().find(|file| file.name == name) else {
         return StatusCode::NOT_FOUND.into_response();
     };
-    let accepted = headers.get(ACCEPT_ENCODING).and_then(|value| value.to_str().ok()).unwrap_or("");
-    let accepts = |coding| accepted.split(',').any(|offer| offer.trim() == coding);
+    let accepts = |coding| accepts_coding(&headers, coding);
     let (coding, body) = match file.brotli_and_gzip {
         Some((brotli, _)) if accepts("br") => (Some("br"), brotli),
         Some((_, gzip)) if accepts("gzip") => (Some("gzip"), gzip),

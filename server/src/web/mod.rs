@@ -7,6 +7,7 @@ mod pages;
 use std::path::PathBuf;
 
 use app::server::Services;
+pub use assets::accepts_coding;
 use axum::http::HeaderValue;
 use axum::http::header::{CACHE_CONTROL, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS};
 use axum::routing::get;

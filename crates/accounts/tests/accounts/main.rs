@@ -108,7 +108,8 @@ async fn members_and_peers_cannot_act_as_the_owner(db: Db) {
         let account = accounts.named(name, role).await.unwrap();
         let caller = Caller::Account(account.clone());
         assert!(matches!(accounts.invite(&caller, "").await, Err(Problem::Forbidden(_))));
-        assert!(matches!(accounts.remove(&caller, account.id).await, Err(Problem::Forbidden(_))));
+        let removed = Accounts::remove(&mut db.begin().await.unwrap(), &caller, account.id).await;
+        assert!(matches!(removed, Err(Problem::Forbidden(_))));
         assert!(matches!(
             accounts.set_member_ranges(&caller, "::/0").await,
             Err(Problem::Forbidden(_))

@@ -5,7 +5,7 @@ use std::net::Ipv4Addr;
 
 use atlas::tile::{DockedHost, PlaceCell, PlaceLabel};
 use atlas::{PlaceTile, Prefix, TileId};
-use model::Problem;
+use model::{Caller, Problem};
 use store::{Result, sql, sql_built};
 
 use crate::observation::Lot;
@@ -37,13 +37,14 @@ impl World {
         Ok(self.layer_tile(Layer::Commons, id).await?)
     }
 
-    /// The viewer's own places, with those that their grant shows. Empty for a mere guest.
-    pub async fn personal_tile(&self, viewer: Viewer, id: TileId) -> Result<PlaceTile, Problem> {
-        let mut tile = PlaceTile::empty(id);
-        for layer in viewer.personal_layers() {
-            merge(&mut tile, self.layer_tile(layer, id).await?);
-        }
-        Ok(tile)
+    pub async fn own_tile(&self, caller: &Caller, id: TileId) -> Result<PlaceTile, Problem> {
+        Ok(self.layer_tile(Layer::Account(caller.person()?.id), id).await?)
+    }
+
+    /// What the viewer's grant shows: nothing, if they hold none.
+    pub async fn granted_tile(&self, viewer: Viewer, id: TileId) -> Result<PlaceTile, Problem> {
+        let Some(grant) = viewer.grant else { return Ok(PlaceTile::empty(id)) };
+        Ok(self.layer_tile(Layer::Grant(grant), id).await?)
     }
 
     async fn layer_tile(&self, layer: Layer, id: TileId) -> Result<PlaceTile> {
@@ -121,26 +122,4 @@ impl World {
         rows.sort_unstable();
         Ok(rows.into_iter().map(|(name, hits)| DockedHost { name, hits }).collect())
     }
-}
-
-fn merge(tile: &mut PlaceTile, other: PlaceTile) {
-    tile.cells.extend(other.cells);
-    tile.cells.sort_by_key(|cell| cell.address);
-    tile.cells.dedup_by(|later, kept| {
-        let same = later.address == kept.address;
-        if same {
-            // The layers may know the same hosts, so the larger count is the one that is certain.
-            (kept.hosts, kept.names) = (kept.hosts.max(later.hosts), kept.names.max(later.names));
-            kept.hits += later.hits;
-        }
-        same
-    });
-    let is_new = |label: &PlaceLabel| tile.labels.iter().all(|own| own.address != label.address);
-    let labels: Vec<_> = other.labels.into_iter().filter(is_new).collect();
-    tile.labels.extend(labels);
-    tile.labels.truncate(PlaceTile::LABEL_LIMIT);
-    tile.docked.extend(other.docked);
-    tile.docked.sort_by(|a, b| a.name.cmp(&b.name));
-    tile.docked.dedup_by(|a, b| a.name == b.name);
-    tile.docked.truncate(PlaceTile::DOCK_LIMIT);
 }

@@ -1,5 +1,6 @@
 //! Publishing, withdrawing and removing observations that are already stored.
 
+use accounts::Accounts;
 use atlas::Place;
 use model::id::{AccountId, GrantId};
 use model::{Caller, Problem};
@@ -153,14 +154,16 @@ impl World {
         Ok(tx.commit().await?)
     }
 
-    /// Removes an account's places and grants, from the commons too. Call it before deleting one.
-    pub async fn remove_layer(&self, tx: &mut Tx, account: AccountId) -> Result<()> {
-        let grants = sql("DELETE FROM grants WHERE account_id = $1 RETURNING id").bind(account);
-        let grants: Vec<GrantId> = grants.all(&mut *tx).await?;
+    /// Removes an account together with its places, from the commons too, and its grants.
+    pub async fn remove_account(&self, caller: &Caller, account: AccountId) -> Result<(), Problem> {
+        let mut tx = self.db.begin().await?;
+        let grants = sql("SELECT id FROM grants WHERE account_id = $1").bind(account);
+        let grants: Vec<GrantId> = grants.all(&mut tx).await?;
+        Accounts::remove(&mut tx, caller, account).await?;
         for layer in grants.into_iter().map(Layer::Grant).chain([Layer::Account(account)]) {
-            self.empty_layer(tx, layer).await?;
+            self.empty_layer(&mut tx, layer).await?;
         }
-        Ok(())
+        Ok(tx.commit().await?)
     }
 
     pub(crate) async fn empty_layer(&self, tx: &mut Tx, layer: Layer) -> Result<()> {

@@ -36,7 +36,7 @@ async fn a_grant_shows_exactly_what_was_previewed(db: Db) {
     assert_eq!(issued.grant.places, expected);
 
     let holder = rig.world.viewer(&Caller::Guest, Some(&issued.token.0)).await.unwrap();
-    let root = rig.world.personal_tile(holder, TileId::ROOT).await.unwrap();
+    let root = rig.world.granted_tile(holder, TileId::ROOT).await.unwrap();
     assert_eq!((totals(&root), root.docked.len()), ((1, 1, 3), 1));
     let details = rig.world.place(holder, &place("11.0.0.1")).await.unwrap();
     assert_eq!((details.names, details.own), (vec!["a.example".into()], None));
@@ -60,12 +60,12 @@ async fn a_revoked_grant_shows_nothing(db: Db) {
     let issued = rig.world.create_grant(&rig.ada, &places).await.unwrap();
     let (id, token) = (issued.grant.id, issued.token.0.as_str());
     assert!(matches!(rig.world.revoke_grant(&rig.bob, id).await, Err(Problem::NotFound(_))));
-    assert_eq!(rig.world.granted_places(token).await.unwrap().unwrap(), places);
+    assert!(rig.world.is_granted(token).await.unwrap());
 
     rig.world.revoke_grant(&rig.ada, id).await.unwrap();
-    assert_eq!(rig.world.granted_places(token).await.unwrap(), None);
+    assert!(!rig.world.is_granted(token).await.unwrap());
     let holder = rig.world.viewer(&Caller::Guest, Some(token)).await.unwrap();
-    assert!(rig.world.personal_tile(holder, TileId::ROOT).await.unwrap().cells.is_empty());
+    assert!(rig.world.granted_tile(holder, TileId::ROOT).await.unwrap().cells.is_empty());
     rig.world.forget_place(&rig.ada, &places[0].place).await.unwrap();
     rig.assert_nothing_is_stored().await;
 }

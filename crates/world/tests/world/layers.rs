@@ -44,9 +44,9 @@ async fn a_layer_is_seen_by_its_account_alone(db: Db) {
     rig.add(&rig.bob, &[("zq-bob.example", "11.2.3.4", 1)]).await;
     for other in [&rig.ada, &Caller::Guest] {
         assert_eq!(rig.details(other, "11.2.3.4").await.first_seen, None);
-        assert!(rig.own_tile(other, TileId::ROOT).await.cells.is_empty());
         assert!(rig.suggested(other, "zq-bob").await.is_empty());
     }
+    assert!(rig.own_tile(&rig.ada, TileId::ROOT).await.cells.is_empty());
     let theirs = rig.world.set_place_published(&rig.ada, &place("11.2.3.4"), true).await;
     assert!(matches!(theirs, Err(Problem::NotFound(_))));
     assert_eq!(rig.commons().await, (0, 0, 0));
@@ -71,9 +71,7 @@ async fn publishing_shows_what_is_known_now_and_withdrawing_hides_it(db: Db) {
     assert_eq!(rig.commons().await, (1, 1, 1));
     assert_eq!(rig.suggested(&Caller::Guest, "zq-sh").await, ["zq-shop.example"]);
 
-    let mut tx = rig.db.begin().await.unwrap();
-    rig.world.remove_layer(&mut tx, account(&rig.bob)).await.unwrap();
-    tx.commit().await.unwrap();
+    rig.world.remove_account(&rig.ada, account(&rig.bob)).await.unwrap();
     assert_eq!(rig.commons().await, (0, 0, 0));
     rig.world.forget_place(&rig.ada, &lot).await.unwrap();
     rig.assert_nothing_is_stored().await;

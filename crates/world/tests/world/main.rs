@@ -50,7 +50,7 @@ impl Rig {
     }
 
     async fn own_tile(&self, caller: &Caller, id: TileId) -> PlaceTile {
-        self.world.personal_tile(caller.into(), id).await.unwrap()
+        self.world.own_tile(caller, id).await.unwrap()
     }
 
     async fn commons(&self) -> (u32, u32, u64) {

@@ -1,0 +1,19 @@
+//! Sharing a view as a link, and the grants through which a link shows one's own places.
+
+mod calls;
+mod dialog;
+mod grants;
+
+use atlas::Place;
+pub use dialog::ShareView;
+pub use grants::{GrantList, RevokedNotice};
+use model::world::SharedPlace;
+
+/// All that a grant reveals of a place, in a line.
+fn describe(SharedPlace { place, names }: &SharedPlace) -> String {
+    match place {
+        Place::Dock(host) => format!("{host} (in the dock)"),
+        Place::Lot(address) if names.is_empty() => address.to_string(),
+        Place::Lot(address) => format!("{} ({address})", names.join(", ")),
+    }
+}
