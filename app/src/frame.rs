@@ -34,6 +34,7 @@ pub fn TopBar(#[prop(optional)] children: Option<Children>) -> impl IntoView {
             <a class="brand" href="/">"Cyberscape"</a>
             <nav aria-label="Main">
                 <A href="/" exact=true>"Map"</A>
+                {viewer.is_signed_in().then(|| view! { <crate::watch::WatchesLink /> })}
             </nav>
             <div class="top-bar-tools">{children.map(|children| children())}</div>
             <nav class="identity" aria-label="Account">{identity}</nav>

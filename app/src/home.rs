@@ -6,6 +6,7 @@ use crate::frame::TopBar;
 use crate::map::MapView;
 use crate::places::{GoTo, SelectionPanel};
 use crate::share::{RevokedNotice, ShareView};
+use crate::watch::WatchPanel;
 
 #[component]
 pub fn HomePage() -> impl IntoView {
@@ -19,6 +20,7 @@ pub fn HomePage() -> impl IntoView {
             <MapView />
             <SelectionPanel />
             <RevokedNotice />
+            <WatchPanel />
         </main>
     }
 }

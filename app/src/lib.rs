@@ -14,6 +14,7 @@ pub mod server;
 mod share;
 pub mod ui;
 mod viewer;
+mod watch;
 
 pub use error::{AppError, Reply};
 use leptos::prelude::*;
@@ -35,6 +36,13 @@ pub fn App() -> impl IntoView {
         <Router>
             <FlatRoutes fallback=frame::NotFound>
                 <Route path=path!("/") view=home::HomePage />
+                <Route path=path!("/watches") view=watch::ListPage />
+                <Route path=path!("/watches/changes") view=watch::InboxPage />
+                <Route path=path!("/watches/new") view=watch::NewPage />
+                <Route path=path!("/watches/tags") view=watch::TagsPage />
+                <Route path=path!("/watches/tags/:name") view=watch::TagPage />
+                <Route path=path!("/watches/:id") view=watch::WatchPage />
+                <Route path=path!("/watches/:id/edit") view=watch::EditPage />
                 <Route path=path!("/account") view=account::AccountPage />
                 <Route path=path!("/login") view=account::SignInPage />
                 <Route path=path!("/join/:code") view=account::JoinPage />

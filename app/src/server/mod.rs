@@ -13,6 +13,7 @@ use model::{Caller, Problem};
 use net::{Fetcher, Resolver};
 use store::Db;
 use url::Url;
+use watch::Watches;
 use world::World;
 
 /// Every service, for server functions, REST handlers and commands alike. Cheap to clone.
@@ -23,14 +24,16 @@ pub struct Services {
     pub fetcher: Fetcher,
     pub accounts: Accounts,
     pub world: World,
+    pub watches: Watches,
 }
 
 impl Services {
     pub fn new(db: &Db, resolver: Resolver, site: Site) -> Self {
-        let world = World::new(db.clone(), resolver.clone());
-        let fetcher = Fetcher::new(resolver);
+        let fetcher = Fetcher::new(resolver.clone());
         let accounts = Accounts::new(db);
-        Self { site, db: db.clone(), fetcher, accounts, world }
+        let world = World::new(db.clone(), resolver);
+        let watches = Watches::new(db, &accounts, &world, &fetcher);
+        Self { site, db: db.clone(), fetcher, accounts, world, watches }
     }
 }
 

@@ -3,11 +3,13 @@
 mod controls;
 mod form;
 mod loaded;
+mod query;
 mod time;
 
 pub use controls::{ActionButton, CopyBox, Dialog, LocalOnlyNotice};
 pub use form::{Checkbox, Field, Fields, Form, Submit, Task};
 pub use loaded::Loaded;
+pub use query::{Pager, QueryParam, SearchBox};
 pub(crate) use time::provide_clock;
 pub use time::{Clock, When, span_in_words, use_clock};
 

@@ -16,7 +16,8 @@ impl QueryParam {
     /// Setting any other parameter drops `after`, which starts a list from its top again.
     pub fn new(name: &'static str) -> Self {
         let (location, navigate) = (use_location(), use_navigate());
-        let value = Memo::new(move |_| location.query.read().get(name).filter(|value| !value.is_empty()));
+        let value =
+            Memo::new(move |_| location.query.read().get(name).filter(|value| !value.is_empty()));
         let set = Callback::new(move |value: Option<String>| {
             let mut query = location.query.get_untracked();
             query.remove(name);
@@ -26,7 +27,14 @@ impl QueryParam {
                 query.insert(name, leptos_router::location::Url::escape(&value));
             }
             let address = location.pathname.get_untracked() + &query.to_query_string();
-            navigate(&address, NavigateOptions { replace: name != "after", scroll: name == "after", ..Default::default() });
+            navigate(
+                &address,
+                NavigateOptions {
+                    replace: name != "after",
+                    scroll: name == "after",
+                    ..Default::default()
+                },
+            );
         });
         Self { value, set }
     }
@@ -44,7 +52,12 @@ impl QueryParam {
     }
 
     /// A drop-down of (value, label), headed by `unset`.
-    pub fn choice(self, label: &'static str, unset: &'static str, options: Vec<(String, String)>) -> AnyView {
+    pub fn choice(
+        self,
+        label: &'static str,
+        unset: &'static str,
+        options: Vec<(String, String)>,
+    ) -> AnyView {
         let clock = use_clock();
         let option = move |(value, text): (String, String)| {
             let key = value.clone();
@@ -75,7 +88,11 @@ pub fn Pager(after: QueryParam, next: Option<i64>) -> impl IntoView {
         view! { <button type="button" on:click=move |_| after.set(to.map(|to| to.to_string()))>{label}</button> }
     };
     move || {
-        let (newest, older) = (after.get().map(|_| button("Newest", None)), next.map(|next| button("Older", Some(next))));
-        (newest.is_some() || older.is_some()).then(|| view! { <div class="row">{newest}{older}</div> })
+        let (newest, older) = (
+            after.get().map(|_| button("Newest", None)),
+            next.map(|next| button("Older", Some(next))),
+        );
+        (newest.is_some() || older.is_some())
+            .then(|| view! { <div class="row">{newest}{older}</div> })
     }
 }

@@ -7,14 +7,15 @@ use model::diff::{Diff, Row};
 use model::id::{ChangeId, WatchId};
 use model::rules::Proposal;
 use model::watch::{
-    BulkAction, Change, Chosen, Outcome, Overview, Preview, Rehearsal, Version, WatchFilter, WatchSummary,
+    BulkAction, Change, Chosen, Outcome, Overview, Preview, Rehearsal, Version, WatchFilter,
+    WatchSummary,
 };
 #[cfg(feature = "ssr")]
 use {
     crate::server::visit,
+    ::watch::Watches,
     model::watch::ChangeFilter,
     model::{Paging, Problem},
-    watch::Watches,
 };
 
 use crate::AppError;
@@ -38,7 +39,7 @@ pub async fn add_watch(fields: Object) -> Result<WatchSummary, AppError> {
 #[server(endpoint = "add_sample_watch", input = Json)]
 pub async fn add_sample_watch() -> Result<WatchSummary, AppError> {
     let (services, caller) = visit().await?;
-    Ok(services.watches.create(&caller, watch::sample::draft()).await?.summary)
+    Ok(services.watches.create(&caller, ::watch::sample::draft()).await?.summary)
 }
 
 #[server(endpoint = "edit_watch", input = Json)]
@@ -73,11 +74,16 @@ pub async fn unread_count() -> Result<u64, AppError> {
 
 /// Also returns how many match.
 #[server(endpoint = "list_watches", input = Json)]
-pub async fn list_watches(filter: WatchFilter, after: Option<i64>) -> Result<(Listing<WatchSummary>, u64), AppError> {
+pub async fn list_watches(
+    filter: WatchFilter,
+    after: Option<i64>,
+) -> Result<(Listing<WatchSummary>, u64), AppError> {
     let (services, caller) = visit().await?;
     let paging = Paging { limit: Some(LISTED_AT_ONCE), after };
-    let (Listing { items, next }, count) =
-        futures::try_join!(services.watches.list(&caller, &filter, paging), services.watches.count(&caller, &filter))?;
+    let (Listing { items, next }, count) = futures::try_join!(
+        services.watches.list(&caller, &filter, paging),
+        services.watches.count(&caller, &filter)
+    )?;
     Ok((Listing { items: items.into_iter().map(|watch| watch.summary).collect(), next }, count))
 }
 
@@ -98,7 +104,11 @@ pub async fn check_watch(id: WatchId) -> Result<Outcome, AppError> {
 }
 
 #[server(endpoint = "list_changes", input = Json)]
-pub async fn list_changes(search: Option<String>, unread: bool, after: Option<i64>) -> Result<Listing<Change>, AppError> {
+pub async fn list_changes(
+    search: Option<String>,
+    unread: bool,
+    after: Option<i64>,
+) -> Result<Listing<Change>, AppError> {
     let (services, caller) = visit().await?;
     let paging = Paging { limit: Some(LISTED_AT_ONCE), after };
     Ok(services.watches.changes(&caller, None, &ChangeFilter { search, unread }, paging).await?)
@@ -117,7 +127,11 @@ pub async fn list_versions(id: WatchId, after: Option<i64>) -> Result<Listing<Ve
 }
 
 #[server(endpoint = "version_diff", input = Json)]
-pub async fn version_diff(id: WatchId, from: Option<ChangeId>, to: ChangeId) -> Result<Diff, AppError> {
+pub async fn version_diff(
+    id: WatchId,
+    from: Option<ChangeId>,
+    to: ChangeId,
+) -> Result<Diff, AppError> {
     let (services, caller) = visit().await?;
     Ok(services.watches.diff(&caller, id, from, to).await?)
 }
@@ -129,7 +143,11 @@ pub async fn version_text(id: WatchId, version: ChangeId) -> Result<String, AppE
 }
 
 #[server(endpoint = "preview_watch", input = Json)]
-pub async fn preview_watch(of: Option<WatchId>, fields: Object, twice: bool) -> Result<Preview, AppError> {
+pub async fn preview_watch(
+    of: Option<WatchId>,
+    fields: Object,
+    twice: bool,
+) -> Result<Preview, AppError> {
     let (services, caller) = visit().await?;
     Ok(services.watches.preview(&caller, of, Watches::draft_from(fields)?, twice).await?)
 }
@@ -162,7 +180,13 @@ pub async fn ignore_part(id: WatchId, proposal: Proposal) -> Result<(), AppError
 #[server(endpoint = "list_tags", input = Json)]
 pub async fn list_tags() -> Result<Vec<(String, u64)>, AppError> {
     let (services, caller) = visit().await?;
-    Ok(services.watches.tags(&caller).await?.into_iter().map(|tag| (tag.name, tag.watches)).collect())
+    Ok(services
+        .watches
+        .tags(&caller)
+        .await?
+        .into_iter()
+        .map(|tag| (tag.name, tag.watches))
+        .collect())
 }
 
 #[server(endpoint = "tag_fields", input = Json)]

@@ -17,7 +17,10 @@ fn spans<'a>(spans: impl Iterator<Item = &'a Span>) -> Vec<AnyView> {
 
 /// The changed lines alone, for a list.
 pub fn excerpt(diff: &Diff) -> AnyView {
-    let lines = diff.changed_rows().map(|row| view! { <p dir="auto">{spans(row.spans.iter())}</p> }).collect_view();
+    let lines = diff
+        .changed_rows()
+        .map(|row| view! { <p dir="auto">{spans(row.spans.iter())}</p> })
+        .collect_view();
     view! { <div class="diff excerpt">{lines}{diff.truncated.then_some("…")}</div> }.into_any()
 }
 
@@ -25,7 +28,8 @@ pub fn excerpt(diff: &Diff) -> AnyView {
 pub fn DiffView(diff: Diff, side_by_side: bool, on_ignore: Callback<Row>) -> impl IntoView {
     let line = move |row: Row| {
         let text = if side_by_side {
-            view! { <p dir="auto">{spans(row.before())}</p><p dir="auto">{spans(row.after())}</p> }.into_any()
+            view! { <p dir="auto">{spans(row.before())}</p><p dir="auto">{spans(row.after())}</p> }
+                .into_any()
         } else {
             view! { <p dir="auto">{spans(row.spans.iter())}</p> }.into_any()
         };
@@ -35,11 +39,13 @@ pub fn DiffView(diff: Diff, side_by_side: bool, on_ignore: Callback<Row>) -> imp
         });
         view! { <div class="line" class:changed=is_changed>{text}{ignore}</div> }
     };
-    let hunk = move |hunk: Hunk| view! {
-        <div class="hunk">
-            <p class="muted">"Line "{hunk.new_line}</p>
-            {hunk.rows.into_iter().map(line).collect_view()}
-        </div>
+    let hunk = move |hunk: Hunk| {
+        view! {
+            <div class="hunk">
+                <p class="muted">"Line "{hunk.new_line}</p>
+                {hunk.rows.into_iter().map(line).collect_view()}
+            </div>
+        }
     };
     let summary = match (diff.is_empty(), diff.truncated) {
         (true, _) => "These versions have the same text.".to_owned(),

@@ -21,10 +21,20 @@ enum Shown {
 }
 
 /// Without a version it shows the latest change, or the latest text if there has been none.
-async fn load(id: WatchId, version: Option<ChangeId>, from: Option<ChangeId>, as_text: bool) -> Reply<(Option<Version>, Shown)> {
-    let versions = list_versions(id, version.map(|version| version.0.saturating_add(1))).await?.items;
-    let latest_change = versions.iter().find(|found| version.is_none() && !as_text && found.kind == VersionKind::Change);
-    let Some(version) = latest_change.or(versions.first()).cloned() else { return Ok((None, Shown::Nothing)) };
+async fn load(
+    id: WatchId,
+    version: Option<ChangeId>,
+    from: Option<ChangeId>,
+    as_text: bool,
+) -> Reply<(Option<Version>, Shown)> {
+    let versions =
+        list_versions(id, version.map(|version| version.0.saturating_add(1))).await?.items;
+    let latest_change = versions
+        .iter()
+        .find(|found| version.is_none() && !as_text && found.kind == VersionKind::Change);
+    let Some(version) = latest_change.or(versions.first()).cloned() else {
+        return Ok((None, Shown::Nothing));
+    };
     let shown = if as_text || (version.kind == VersionKind::Baseline && from.is_none()) {
         Shown::Text(version_text(id, version.id).await?)
     } else {
@@ -35,17 +45,27 @@ async fn load(id: WatchId, version: Option<ChangeId>, from: Option<ChangeId>, as
 
 #[component]
 pub fn History(id: WatchId, events: Signal<u32>) -> impl IntoView {
-    let [version, from, layout, after] = ["version", "from", "layout", "older"].map(QueryParam::new);
-    let versions = Resource::new(move || (after.number(), events.get()), move |(after, _)| list_versions(id, after));
+    let [version, from, layout, after] =
+        ["version", "from", "layout", "older"].map(QueryParam::new);
+    let versions = Resource::new(
+        move || (after.number(), events.get()),
+        move |(after, _)| list_versions(id, after),
+    );
     let shown = Resource::new(
         move || (version.number(), from.number(), layout.get(), events.get()),
-        move |(version, from, layout, _)| load(id, version.map(ChangeId), from.map(ChangeId), layout.as_deref() == Some("text")),
+        move |(version, from, layout, _)| {
+            load(id, version.map(ChangeId), from.map(ChangeId), layout.as_deref() == Some("text"))
+        },
     );
     let current = move || Some(shown.get()?.ok()?.0?.id);
     // A change that someone has asked for by name has been read.
     Effect::new(move || {
         if let Some(change) = version.number().filter(|asked| {
-            shown.get().and_then(Result::ok).and_then(|shown| shown.0).is_some_and(|found| found.id.0 == *asked && found.kind == VersionKind::Change)
+            shown
+                .get()
+                .and_then(Result::ok)
+                .and_then(|shown| shown.0)
+                .is_some_and(|found| found.id.0 == *asked && found.kind == VersionKind::Change)
         }) {
             leptos::task::spawn_local(async move { _ = set_unread(ChangeId(change), false).await });
         }
@@ -71,7 +91,8 @@ pub fn History(id: WatchId, events: Signal<u32>) -> impl IntoView {
             </li>
         }
     };
-    let layouts = [("sides", "Side by side"), ("text", "Whole text")].map(|(key, label)| (key.into(), label.into()));
+    let layouts = [("sides", "Side by side"), ("text", "Whole text")]
+        .map(|(key, label)| (key.into(), label.into()));
     view! {
         <Loaded from=versions let:versions><PriceChart versions=versions.items /></Loaded>
         <div class="history">

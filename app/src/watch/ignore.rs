@@ -15,7 +15,10 @@ pub fn IgnoreDialog(id: WatchId, line: RwSignal<Option<Row>>) -> impl IntoView {
     let open = RwSignal::new(false);
     Effect::new(move || open.set(line.get().is_some()));
     let content = move || {
-        let rehearsal = Resource::new(move || line.get().unwrap_or_default(), move |line| rehearse_ignoring(id, line));
+        let rehearsal = Resource::new(
+            move || line.get().unwrap_or_default(),
+            move |line| rehearse_ignoring(id, line),
+        );
         view! { <Loaded from=rehearsal children=move |rehearsal| verdict(id, rehearsal, open) /> }
     };
     view! { <Dialog title="Ignore this" open>{content()}</Dialog> }
@@ -29,8 +32,11 @@ fn verdict(id: WatchId, rehearsal: Rehearsal, open: RwSignal<bool>) -> impl Into
         silenced.len(),
         still_reported.len()
     );
-    let mut changes: Vec<(Timestamp, bool)> =
-        silenced.into_iter().map(|at| (at, true)).chain(still_reported.into_iter().map(|at| (at, false))).collect();
+    let mut changes: Vec<(Timestamp, bool)> = silenced
+        .into_iter()
+        .map(|at| (at, true))
+        .chain(still_reported.into_iter().map(|at| (at, false)))
+        .collect();
     changes.sort_by_key(|(at, _)| std::cmp::Reverse(*at));
     let change = |(at, silenced): (Timestamp, bool)| {
         view! { <li class="tag" class:silenced=silenced><When at />{if silenced { ": silenced" } else { ": reported" }}</li> }
@@ -49,7 +55,11 @@ fn verdict(id: WatchId, rehearsal: Rehearsal, open: RwSignal<bool>) -> impl Into
 }
 
 pub fn rule(proposal: &Proposal) -> AnyView {
-    let what = if proposal.whole_line { "Ignore lines that match " } else { "Ignore the part that matches " };
+    let what = if proposal.whole_line {
+        "Ignore lines that match "
+    } else {
+        "Ignore the part that matches "
+    };
     view! {
         <div>
             <p dir="auto">{proposal.example.clone()}</p>

@@ -10,7 +10,9 @@ use super::calls::{apply_to_watches, list_tags, list_watches};
 use super::editor::parse_interval;
 use super::{Tabs, summary, watch_events};
 use crate::frame::Page;
-use crate::ui::{ActionButton, Fields, Form, Loaded, Pager, QueryParam, SearchBox, Submit, thousands};
+use crate::ui::{
+    ActionButton, Fields, Form, Loaded, Pager, QueryParam, SearchBox, Submit, thousands,
+};
 
 const STATES: [(&str, &str, WatchState); 3] = [
     ("unread", "Unread", WatchState::Unread),
@@ -38,7 +40,10 @@ fn List() -> impl IntoView {
     let filter = Memo::new(move |_| WatchFilter {
         search: search.get(),
         tag: tag.get(),
-        state: STATES.iter().find(|(key, ..)| state.get().as_deref() == Some(key)).map(|(.., state)| *state),
+        state: STATES
+            .iter()
+            .find(|(key, ..)| state.get().as_deref() == Some(key))
+            .map(|(.., state)| *state),
     });
     let events = watch_events(None);
     let watches = Resource::new(
@@ -52,7 +57,9 @@ fn List() -> impl IntoView {
         chosen.set(Chosen::Ids(Vec::new()));
     });
     let is_all = move || matches!(chosen.get(), Chosen::Matching(_));
-    let choose_all = move |_| chosen.set(if is_all() { Chosen::Ids(Vec::new()) } else { Chosen::Matching(filter.get()) });
+    let choose_all = move |_| {
+        chosen.set(if is_all() { Chosen::Ids(Vec::new()) } else { Chosen::Matching(filter.get()) })
+    };
 
     view! {
         <section class="card">
@@ -89,7 +96,11 @@ fn List() -> impl IntoView {
     }
 }
 
-fn row(watch: WatchSummary, chosen: RwSignal<Chosen>, shown: StoredValue<Vec<WatchId>>) -> impl IntoView {
+fn row(
+    watch: WatchSummary,
+    chosen: RwSignal<Chosen>,
+    shown: StoredValue<Vec<WatchId>>,
+) -> impl IntoView {
     let id = watch.id;
     let ids = move || match chosen.get() {
         Chosen::Ids(ids) => ids,
@@ -139,7 +150,9 @@ fn BulkBar(chosen: RwSignal<Chosen>) -> impl IntoView {
         ("Resume", BulkAction::Resume),
     ];
     let submit = move |fields: Fields| async move {
-        let value = fields.optional("value").ok_or_else(|| Problem::invalid("bulk", "Type a tag or an interval."))?;
+        let value = fields
+            .optional("value")
+            .ok_or_else(|| Problem::invalid("bulk", "Type a tag or an interval."))?;
         apply(match &*fields.text("edit") {
             "add" => BulkAction::AddTag(value),
             "remove" => BulkAction::RemoveTag(value),

@@ -44,7 +44,9 @@ fn watch_events(of: Option<WatchId>) -> Signal<u32> {
 /// The watch that the page's path names. Anything else is a watch that does not exist.
 fn id_in_path() -> Memo<WatchId> {
     let params = use_params_map();
-    Memo::new(move |_| WatchId(params.read().get("id").and_then(|id| id.parse().ok()).unwrap_or_default()))
+    Memo::new(move |_| {
+        WatchId(params.read().get("id").and_then(|id| id.parse().ok()).unwrap_or_default())
+    })
 }
 
 /// The top bar's link, with the number of unread changes.
@@ -54,7 +56,9 @@ pub fn WatchesLink() -> impl IntoView {
     let unread = Resource::new(move || events.get(), |_| calls::unread_count());
     let badge = move || {
         let count = unread.get()?.ok().filter(|count| *count > 0)?;
-        Some(view! { <span class="badge">{crate::ui::thousands(count)}<span class="visually-hidden">" unread"</span></span> })
+        Some(
+            view! { <span class="badge">{crate::ui::thousands(count)}<span class="visually-hidden">" unread"</span></span> },
+        )
     };
     view! { <A href="/watches">"Watches"<Transition>{badge}</Transition></A> }
 }

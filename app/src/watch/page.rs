@@ -28,7 +28,10 @@ pub fn WatchPage() -> impl IntoView {
 #[component]
 fn Details(id: WatchId) -> impl IntoView {
     let (events, clock) = (watch_events(Some(id)), use_clock());
-    let watch = Resource::new(move || (events.get(), clock.now().millis() / REFRESH_MS), move |_| get_watch(id));
+    let watch = Resource::new(
+        move || (events.get(), clock.now().millis() / REFRESH_MS),
+        move |_| get_watch(id),
+    );
     let outcome = RwSignal::new(None);
     let check = move || async move {
         outcome.set(None);
@@ -44,7 +47,11 @@ fn Details(id: WatchId) -> impl IntoView {
     let navigate = use_navigate();
     let remove = move || {
         let navigate = navigate.clone();
-        async move { apply_to_watch(id, BulkAction::Remove).await.map(|()| navigate("/watches", Default::default())) }
+        async move {
+            apply_to_watch(id, BulkAction::Remove)
+                .await
+                .map(|()| navigate("/watches", Default::default()))
+        }
     };
     view! {
         <section class="card">
@@ -74,7 +81,11 @@ fn Details(id: WatchId) -> impl IntoView {
 
 fn state(watch: WatchSummary) -> impl IntoView {
     let failure = watch.error.map(|error| {
-        let streak = if watch.failures > 1 { format!("The last {} checks failed. ", watch.failures) } else { "The last check failed. ".into() };
+        let streak = if watch.failures > 1 {
+            format!("The last {} checks failed. ", watch.failures)
+        } else {
+            "The last check failed. ".into()
+        };
         view! { <p class="notice warning">{streak}{error}</p> }
     });
     let next = match watch.next_check_at {

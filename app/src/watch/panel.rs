@@ -43,7 +43,8 @@ pub fn WatchPanel() -> impl IntoView {
 fn show_change(overview: &mut Overview, change: Change) {
     if let Some(at) = overview.recent.iter().position(|watch| watch.id == change.watch_id) {
         let watch = &mut overview.recent[at];
-        (watch.excerpt, watch.changed_at, watch.error) = (Some(change.excerpt), Some(change.at), None);
+        (watch.excerpt, watch.changed_at, watch.error) =
+            (Some(change.excerpt), Some(change.at), None);
         watch.unread += 1;
         overview.recent[..=at].rotate_right(1);
     }
@@ -67,7 +68,10 @@ fn Recent() -> impl IntoView {
         let mut beacons = Vec::<Beacon>::new();
         for watch in recent.into_iter().filter(|watch| watch.unread > 0) {
             if beacons.iter().all(|beacon| beacon.place != watch.place) {
-                beacons.push(Beacon { label: format!("{} changed", summary::site_name(&watch.url)), place: watch.place });
+                beacons.push(Beacon {
+                    label: format!("{} changed", summary::site_name(&watch.url)),
+                    place: watch.place,
+                });
             }
         }
         map.set_beacons(beacons);

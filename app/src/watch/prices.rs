@@ -20,7 +20,8 @@ pub fn PriceChart(versions: Vec<Version>) -> impl IntoView {
     let points: Vec<_> = versions.iter().rev().filter_map(price).collect();
     let latest = offer_in_words(versions.first()?.offer.as_ref()?);
     let (start, _) = *points.first()?;
-    let (lowest, highest) = (points.iter().map(|point| point.1).min()?, points.iter().map(|point| point.1).max()?);
+    let (lowest, highest) =
+        (points.iter().map(|point| point.1).min()?, points.iter().map(|point| point.1).max()?);
     let end = untrack(|| use_clock().now()).max(points.last()?.0);
     let span = end.since(start).as_secs_f64().max(1.0);
     let y = |price: Amount| match f64::from(highest) - f64::from(lowest) {
@@ -30,7 +31,12 @@ pub fn PriceChart(versions: Vec<Version>) -> impl IntoView {
     let mut path = format!("M0 {}", y(points[0].1) as i32);
     for (at, price) in &points {
         // The last price keeps a stretch of its own, even when it is brand new.
-        _ = write!(path, "H{}V{}", (at.since(start).as_secs_f64() / span * WIDTH * 0.96) as i32, y(*price) as i32);
+        _ = write!(
+            path,
+            "H{}V{}",
+            (at.since(start).as_secs_f64() / span * WIDTH * 0.96) as i32,
+            y(*price) as i32
+        );
     }
     let range = format!("Lowest {lowest}, highest {highest}");
     Some(view! {

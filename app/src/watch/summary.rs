@@ -21,17 +21,25 @@ pub fn map_link(place: &Place) -> String {
 }
 
 pub fn offer_in_words(offer: &Offer) -> String {
-    let price = offer.price.map(|price| format!("{price} {}", offer.currency.as_deref().unwrap_or_default()));
-    let stock = offer.in_stock.map(|in_stock| if in_stock { "in stock" } else { "out of stock" }.to_owned());
+    let price = offer
+        .price
+        .map(|price| format!("{price} {}", offer.currency.as_deref().unwrap_or_default()));
+    let stock = offer
+        .in_stock
+        .map(|in_stock| if in_stock { "in stock" } else { "out of stock" }.to_owned());
     Vec::from_iter(price.map(|price| price.trim().to_owned()).into_iter().chain(stock)).join(", ")
 }
 
 /// The one thing most worth knowing about a watch's state.
 pub fn status(watch: &WatchSummary) -> AnyView {
     match (watch.changed_at, watch.checked_at) {
-        (Some(at), _) if watch.unread > 0 => view! { <span class="status unread"><When at /></span> }.into_any(),
+        (Some(at), _) if watch.unread > 0 => {
+            view! { <span class="status unread"><When at /></span> }.into_any()
+        }
         _ if watch.paused => view! { <span class="status">"paused"</span> }.into_any(),
-        _ if watch.error.is_some() => view! { <span class="status failing">"failing"</span> }.into_any(),
+        _ if watch.error.is_some() => {
+            view! { <span class="status failing">"failing"</span> }.into_any()
+        }
         (Some(at), _) => view! { <span class="status"><When at /></span> }.into_any(),
         (None, Some(_)) => view! { <span class="status">"no change yet"</span> }.into_any(),
         (None, None) => view! { <span class="status">"checking…"</span> }.into_any(),
@@ -41,5 +49,8 @@ pub fn status(watch: &WatchSummary) -> AnyView {
 /// Why it is failing, or else its latest change.
 pub fn news(watch: &WatchSummary) -> impl IntoView + use<> {
     let excerpt = watch.excerpt.as_ref().filter(|_| watch.error.is_none() || watch.unread > 0);
-    (watch.error.clone().map(|error| view! { <p class="error">{error}</p> }), excerpt.map(super::diff::excerpt))
+    (
+        watch.error.clone().map(|error| view! { <p class="error">{error}</p> }),
+        excerpt.map(super::diff::excerpt),
+    )
 }

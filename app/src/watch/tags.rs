@@ -4,9 +4,9 @@ use leptos::prelude::*;
 use leptos_router::hooks::{use_navigate, use_params_map};
 use leptos_router::location::Url;
 
+use super::Tabs;
 use super::calls::{Object, list_tags, remove_tag, set_tag, tag_fields};
 use super::editor::{Sections, read_fields};
-use super::Tabs;
 use crate::frame::Page;
 use crate::ui::{ActionButton, Field, Fields, Form, Loaded, Submit, thousands};
 

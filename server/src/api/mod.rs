@@ -2,12 +2,14 @@
 
 mod accounts;
 mod addresses;
+mod changes;
 mod error;
 mod events;
 mod extract;
 mod jobs;
 mod shares;
 mod tiles;
+mod watches;
 
 use app::server::Services;
 use axum::Router;
@@ -39,6 +41,8 @@ fn routes() -> Routes {
         .merge(addresses::routes())
         .merge(shares::routes())
         .merge(tiles::routes())
+        .merge(watches::routes())
+        .merge(changes::routes())
 }
 
 pub fn router() -> Router<Services> {

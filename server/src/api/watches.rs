@@ -47,12 +47,19 @@ async fn create_watch(
     Who(caller): Who,
     Json(fields): Json<Object>,
 ) -> Reply<(StatusCode, Json<Watch>)> {
-    Ok((StatusCode::CREATED, Json(services.watches.create(&caller, Watches::draft_from(fields)?).await?)))
+    Ok((
+        StatusCode::CREATED,
+        Json(services.watches.create(&caller, Watches::draft_from(fields)?).await?),
+    ))
 }
 
 /// A watch, with the settings in force
 #[utoipa::path(get, path = "/watches/{id}", params(("id" = i64, Path)), responses((status = OK, body = Watch)))]
-async fn get_watch(State(services): State<Services>, Who(caller): Who, Path(id): Path<WatchId>) -> Reply<Json<Watch>> {
+async fn get_watch(
+    State(services): State<Services>,
+    Who(caller): Who,
+    Path(id): Path<WatchId>,
+) -> Reply<Json<Watch>> {
     Ok(Json(services.watches.get(&caller, id).await?))
 }
 
@@ -73,20 +80,34 @@ async fn patch_watch(
 
 /// Remove a watch and its history
 #[utoipa::path(delete, path = "/watches/{id}", params(("id" = i64, Path)), responses((status = OK)))]
-async fn remove_watch(State(services): State<Services>, Who(caller): Who, Path(id): Path<WatchId>) -> Reply<()> {
+async fn remove_watch(
+    State(services): State<Services>,
+    Who(caller): Who,
+    Path(id): Path<WatchId>,
+) -> Reply<()> {
     Ok(services.watches.apply_to_one(&caller, id, BulkAction::Remove).await?)
 }
 
 /// Check now, even if paused, and wait for the outcome
 #[utoipa::path(post, path = "/watches/{id}/check", params(("id" = i64, Path)), responses((status = OK, body = Outcome)))]
-async fn check_watch(State(services): State<Services>, Who(caller): Who, Path(id): Path<WatchId>) -> Reply<Json<Outcome>> {
+async fn check_watch(
+    State(services): State<Services>,
+    Who(caller): Who,
+    Path(id): Path<WatchId>,
+) -> Reply<Json<Outcome>> {
     Ok(Json(services.watches.check_now(&caller, id).await?))
 }
 
 /// Start a check of every watch that is not paused
 #[utoipa::path(post, path = "/watches/check", responses((status = ACCEPTED)))]
-async fn check_all_watches(State(services): State<Services>, Who(caller): Who) -> Reply<StatusCode> {
-    services.watches.apply(&caller, Chosen::Matching(WatchFilter::default()), BulkAction::Check).await?;
+async fn check_all_watches(
+    State(services): State<Services>,
+    Who(caller): Who,
+) -> Reply<StatusCode> {
+    services
+        .watches
+        .apply(&caller, Chosen::Matching(WatchFilter::default()), BulkAction::Check)
+        .await?;
     Ok(StatusCode::ACCEPTED)
 }
 
@@ -108,18 +129,27 @@ async fn apply_to_watches(
     Who(caller): Who,
     Json(request): Json<BulkRequest>,
 ) -> Reply<Json<BulkReply>> {
-    Ok(Json(BulkReply { chosen: services.watches.apply(&caller, request.watches, request.action).await? }))
+    Ok(Json(BulkReply {
+        chosen: services.watches.apply(&caller, request.watches, request.action).await?,
+    }))
 }
 
 /// Load a page twice, and show what a watch would compare. Nothing is stored
 #[utoipa::path(post, path = "/watches/preview", request_body = WatchDraft, responses((status = OK, body = Preview)))]
-async fn preview_watch(State(services): State<Services>, Who(caller): Who, Json(fields): Json<Object>) -> Reply<Json<Preview>> {
+async fn preview_watch(
+    State(services): State<Services>,
+    Who(caller): Who,
+    Json(fields): Json<Object>,
+) -> Reply<Json<Preview>> {
     Ok(Json(services.watches.preview(&caller, None, Watches::draft_from(fields)?, true).await?))
 }
 
 /// List the caller's tags
 #[utoipa::path(get, path = "/tags", responses((status = OK, body = Listing<Tag>)))]
-async fn list_tags(State(services): State<Services>, Who(caller): Who) -> Reply<Json<Listing<Tag>>> {
+async fn list_tags(
+    State(services): State<Services>,
+    Who(caller): Who,
+) -> Reply<Json<Listing<Tag>>> {
     Ok(Json(services.watches.tags(&caller).await?.into()))
 }
 
@@ -136,6 +166,10 @@ async fn set_tag(
 
 /// Remove a tag. Its watches stay
 #[utoipa::path(delete, path = "/tags/{name}", params(("name" = String, Path)), responses((status = OK)))]
-async fn remove_tag(State(services): State<Services>, Who(caller): Who, Path(name): Path<String>) -> Reply<()> {
+async fn remove_tag(
+    State(services): State<Services>,
+    Who(caller): Who,
+    Path(name): Path<String>,
+) -> Reply<()> {
     Ok(services.watches.remove_tag(&caller, &name).await?)
 }

@@ -1,6 +1,7 @@
 //! `serve`: starts the web server and the background work, and stops them cleanly.
 
 use std::net::SocketAddr;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -13,6 +14,7 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use url::Url;
+use watch::Pace;
 
 use super::access::{SITE_ADDRESS, sign_in_link};
 use crate::options::{Dns, Storage};
@@ -50,6 +52,12 @@ pub struct Serve {
     /// Which share of the work this process takes
     #[arg(long, env = "CYBERSCAPE_ROLE", default_value = "all")]
     role: Role,
+    /// How many watched pages this process fetches at once
+    #[arg(long, env = "CYBERSCAPE_CHECKS_AT_ONCE", value_name = "N", default_value = "256")]
+    checks_at_once: NonZeroUsize,
+    /// The least time between two scheduled requests to one host
+    #[arg(long, env = "CYBERSCAPE_HOST_GAP_MS", value_name = "MS", default_value = "100")]
+    host_gap_ms: u32,
     /// Serve the client and styles from Trunk's output instead of the embedded ones
     #[arg(long, env = "CYBERSCAPE_CLIENT_DIR", value_name = "DIR")]
     client_dir: Option<PathBuf>,
@@ -96,7 +104,7 @@ impl Serve {
                 ready = migrate(&db).await?;
             }
             if self.role != Role::Web {
-                start_background_work(&services, &tasks, &shutdown);
+                self.start_background_work(&services, &tasks, &shutdown);
             }
             if self.role != Role::Worker {
                 self.greet(&services).await?;
@@ -113,6 +121,20 @@ impl Serve {
         _ = tokio::time::timeout(GRACE, tasks.wait()).await;
         _ = tokio::time::timeout(GRACE, db.close()).await;
         outcome
+    }
+
+    fn start_background_work(
+        &self,
+        services: &Services,
+        tasks: &TaskTracker,
+        shutdown: &CancellationToken,
+    ) {
+        let pace = Pace {
+            requests_at_once: self.checks_at_once.get(),
+            host_gap: Duration::from_millis(self.host_gap_ms.into()),
+        };
+        tasks.spawn(services.watches.clone().run(pace, shutdown.clone()));
+        tasks.spawn(shutdown.clone().run_until_cancelled_owned(prune_events(services.db.clone())));
     }
 
     async fn greet(&self, services: &Services) -> Result<()> {
@@ -158,10 +180,6 @@ async fn migrate(db: &Db) -> Result<bool> {
         }
         Err(error) => bail!("cannot open the database: {error}"),
     }
-}
-
-fn start_background_work(services: &Services, tasks: &TaskTracker, shutdown: &CancellationToken) {
-    tasks.spawn(shutdown.clone().run_until_cancelled_owned(prune_events(services.db.clone())));
 }
 
 async fn prune_events(db: Db) {

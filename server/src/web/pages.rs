@@ -2,14 +2,14 @@
 
 use app::server::{Services, document};
 use axum::Router;
-use axum::extract::{Path, Request, State};
+use axum::extract::{Path, RawQuery, Request, State};
 use axum::http::header::SET_COOKIE;
 use axum::http::{HeaderMap, Method, StatusCode};
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use leptos::prelude::provide_context;
-use model::Problem;
 use model::account::Secret;
+use model::{Problem, Timestamp};
 use tower_http::limit::RequestBodyLimitLayer;
 
 use super::assets;
@@ -20,7 +20,12 @@ pub fn router() -> Router<Services> {
     Router::new()
         .route("/api/{function}", post(call).layer(RequestBodyLimitLayer::new(JSON_LIMIT_BYTES)))
         .route("/login/{code}", get(sign_in_with_link))
+        .route("/sample", get(sample))
         .fallback(get(render))
+}
+
+async fn sample(RawQuery(query): RawQuery) -> Html<String> {
+    Html(watch::sample::html(query.as_deref(), Timestamp::now()))
 }
 
 async fn call(State(services): State<Services>, request: Request) -> impl IntoResponse {

@@ -20,7 +20,8 @@ fn sections(for_watch: bool) -> impl Iterator<Item = &'static Section> {
 pub fn Sections(values: Object, for_watch: bool) -> impl IntoView {
     let draw = |section: &Section| {
         let value = |setting: &Setting| values.get(setting.name).unwrap_or(&Value::Null);
-        let inputs = section.settings.iter().map(|setting| input(setting, value(setting))).collect_view();
+        let inputs =
+            section.settings.iter().map(|setting| input(setting, value(setting))).collect_view();
         if section.title.is_empty() {
             return inputs.into_any();
         }
@@ -37,7 +38,8 @@ pub fn Sections(values: Object, for_watch: bool) -> impl IntoView {
 }
 
 fn input(setting: &Setting, stored: &Value) -> AnyView {
-    let (&Setting { name, label, example: placeholder, kind }, value) = (setting, as_text(setting, stored));
+    let (&Setting { name, label, example: placeholder, kind }, value) =
+        (setting, as_text(setting, stored));
     match kind {
         Kind::Flag => view! { <Checkbox name label checked=*stored == true /> }.into_any(),
         Kind::AnyOf(options) => {
@@ -48,13 +50,21 @@ fn input(setting: &Setting, stored: &Value) -> AnyView {
             view! { <fieldset class="row"><legend>{label}</legend>{options().into_iter().map(tick).collect_view()}</fieldset> }.into_any()
         }
         Kind::OneOf(options) => {
-            let options: Vec<_> = options.iter().map(|(key, label)| ((*key).into(), (*label).into())).collect();
+            let options: Vec<_> =
+                options.iter().map(|(key, label)| ((*key).into(), (*label).into())).collect();
             let value = if name == "method" { value.to_uppercase() } else { value };
             view! { <Field name label value options /> }.into_any()
         }
-        Kind::Paragraph | Kind::Lines | Kind::Parts | Kind::Headers => view! { <Field name label value placeholder rows=2 /> }.into_any(),
-        Kind::Password => view! { <Field name label value kind="password" autocomplete="new-password" /> }.into_any(),
-        Kind::Text | Kind::Number | Kind::Interval | Kind::Words => view! { <Field name label value placeholder /> }.into_any(),
+        Kind::Paragraph | Kind::Lines | Kind::Parts | Kind::Headers => {
+            view! { <Field name label value placeholder rows=2 /> }.into_any()
+        }
+        Kind::Password => {
+            view! { <Field name label value kind="password" autocomplete="new-password" /> }
+                .into_any()
+        }
+        Kind::Text | Kind::Number | Kind::Interval | Kind::Words => {
+            view! { <Field name label value placeholder /> }.into_any()
+        }
     }
 }
 
@@ -67,15 +77,24 @@ fn plain(value: &Value) -> String {
 }
 
 fn as_text(setting: &Setting, value: &Value) -> String {
-    let part = |part: &Value| serde_json::from_value::<Part>(part.clone()).map(|part| part.to_string()).unwrap_or_default();
+    let part = |part: &Value| {
+        serde_json::from_value::<Part>(part.clone())
+            .map(|part| part.to_string())
+            .unwrap_or_default()
+    };
     match (setting.kind, value) {
         (Kind::Interval, Value::Number(seconds)) => {
-            humantime::format_duration(Duration::from_secs(seconds.as_u64().unwrap_or_default())).to_string()
+            humantime::format_duration(Duration::from_secs(seconds.as_u64().unwrap_or_default()))
+                .to_string()
         }
         (Kind::Parts, Value::Array(parts)) => parts.iter().map(part).collect::<Vec<_>>().join("\n"),
-        (Kind::Words, Value::Array(words)) => words.iter().map(plain).collect::<Vec<_>>().join(", "),
+        (Kind::Words, Value::Array(words)) => {
+            words.iter().map(plain).collect::<Vec<_>>().join(", ")
+        }
         (_, Value::Array(lines)) => lines.iter().map(plain).collect::<Vec<_>>().join("\n"),
-        (_, Value::Object(headers)) => headers.iter().map(|(name, value)| format!("{name}: {}\n", plain(value))).collect(),
+        (_, Value::Object(headers)) => {
+            headers.iter().map(|(name, value)| format!("{name}: {}\n", plain(value))).collect()
+        }
         _ => plain(value),
     }
 }
@@ -90,24 +109,35 @@ fn read(&Setting { name, kind, .. }: &Setting, fields: &Fields) -> Result<Value,
     Ok(match (kind, fields.optional(name)) {
         (Kind::Flag, _) => fields.checked(name).into(),
         (Kind::AnyOf(options), _) => {
-            let chosen = options().into_iter().filter(|(_, label)| fields.checked(&format!("{name}.{label}")));
+            let chosen = options()
+                .into_iter()
+                .filter(|(_, label)| fields.checked(&format!("{name}.{label}")));
             chosen.map(|(option, _)| option).collect()
         }
         (_, None) => Value::Null,
         (Kind::Password | Kind::Paragraph, _) => fields.text(name).into(),
         (Kind::Text | Kind::OneOf(_), Some(text)) => text.into(),
         (Kind::Number, Some(text)) => {
-            let not_a_number = |_| Problem::invalid(name, format!("“{text}” is not a number such as 12 or 12.50."));
+            let not_a_number = |_| {
+                Problem::invalid(name, format!("“{text}” is not a number such as 12 or 12.50."))
+            };
             Value::Number(text.parse().map_err(not_a_number)?)
         }
-        (Kind::Interval, Some(text)) => parse_interval(&text).map_err(|problem| Problem::invalid(name, problem))?.into(),
+        (Kind::Interval, Some(text)) => {
+            parse_interval(&text).map_err(|problem| Problem::invalid(name, problem))?.into()
+        }
         (Kind::Lines, _) => fields.lines(name).into(),
         (Kind::Words, Some(text)) => text.split(',').collect(),
-        (Kind::Parts, _) => fields.lines(name).iter().map(|line| json!(Part::from_line(line))).collect(),
+        (Kind::Parts, _) => {
+            fields.lines(name).iter().map(|line| json!(Part::from_line(line))).collect()
+        }
         (Kind::Headers, _) => {
             let header = |(index, line): (usize, &String)| match line.split_once(':') {
                 Some((name, value)) => Ok((name.trim().to_owned(), Value::from(value.trim()))),
-                None => Err(Problem::invalid(name, format!("Line {} needs the form “Name: value”.", index + 1))),
+                None => Err(Problem::invalid(
+                    name,
+                    format!("Line {} needs the form “Name: value”.", index + 1),
+                )),
             };
             fields.lines(name).iter().enumerate().map(header).collect::<Result<Object, _>>()?.into()
         }
@@ -116,6 +146,13 @@ fn read(&Setting { name, kind, .. }: &Setting, fields: &Fields) -> Result<Value,
 
 /// In seconds. A bare number is refused, since it could as well mean minutes.
 pub fn parse_interval(text: &str) -> Result<u32, Problem> {
-    let seconds = humantime::parse_duration(&text.to_lowercase()).ok().and_then(|span| span.as_secs().try_into().ok());
-    seconds.ok_or_else(|| Problem::invalid("interval", format!("“{text}” is not a time with a unit, such as 90 s, 5 min or 2 h.")))
+    let seconds = humantime::parse_duration(&text.to_lowercase())
+        .ok()
+        .and_then(|span| span.as_secs().try_into().ok());
+    seconds.ok_or_else(|| {
+        Problem::invalid(
+            "interval",
+            format!("“{text}” is not a time with a unit, such as 90 s, 5 min or 2 h."),
+        )
+    })
 }

@@ -56,7 +56,8 @@ impl Draft {
     /// Adds to a field as if it had been typed, after `separator` if the field holds something.
     fn append(self, name: &str, separator: &str, text: &str) -> Option<()> {
         let old = self.fields()?.optional(name).map(|old| old + separator).unwrap_or_default();
-        let input = self.form.get_untracked()?.query_selector(&format!("[name='{name}']")).ok()??;
+        let input =
+            self.form.get_untracked()?.query_selector(&format!("[name='{name}']")).ok()??;
         js_sys::Reflect::set(input.unchecked_ref(), &"value".into(), &(old + text).into()).ok()?;
         input.closest("details").ok()??.set_attribute("open", "").ok()?;
         self.edits.update(|edits| *edits += 1);

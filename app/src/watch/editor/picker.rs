@@ -30,7 +30,11 @@ fn Copy(draft: Draft, open: RwSignal<bool>, html: String) -> impl IntoView {
     let chosen = RwSignal::new(None::<String>);
     let choose = move |element: Element| {
         let page = page()?;
-        let element = if element.local_name() == "html" { page.query_selector("body").ok()?? } else { element };
+        let element = if element.local_name() == "html" {
+            page.query_selector("body").ok()??
+        } else {
+            element
+        };
         if let Ok(Some(before)) = page.query_selector("[data-chosen]") {
             before.remove_attribute("data-chosen").ok()?;
         }
@@ -50,7 +54,10 @@ fn Copy(draft: Draft, open: RwSignal<bool>, html: String) -> impl IntoView {
         });
         page.add_event_listener_with_callback("click", click.into_js_value().unchecked_ref()).ok()
     };
-    let widen = move |_| _ = page().and_then(|page| choose(page.query_selector("[data-chosen]").ok()??.parent_element()?));
+    let widen = move |_| {
+        _ = page()
+            .and_then(|page| choose(page.query_selector("[data-chosen]").ok()??.parent_element()?))
+    };
     let put = move |field, separator| {
         chosen.get_untracked().and_then(|selector| draft.append(field, separator, &selector));
         open.set(false);
@@ -73,14 +80,24 @@ const HIGHLIGHT: &str = "* { cursor: pointer !important } \
 
 /// The shortest chain of ids, classes and, failing those, positions that matches only `element`.
 fn selector_of(page: &Document, element: &Element) -> String {
-    let matches = |selector: &str| page.query_selector_all(selector).map_or(0, |found| found.length());
+    let matches =
+        |selector: &str| page.query_selector_all(selector).map_or(0, |found| found.length());
     let mut selector = String::new();
-    for step in std::iter::successors(Some(element.clone()), Element::parent_element) {
+    for step in std::iter::successors(Some(element.clone()), |step| step.parent_element()) {
         let mut own = name_of(&step);
-        let before = || std::iter::successors(step.previous_element_sibling(), Element::previous_element_sibling);
-        let after = std::iter::successors(step.next_element_sibling(), Element::next_element_sibling);
+        let before = || {
+            std::iter::successors(
+                step.previous_element_sibling(),
+                Element::previous_element_sibling,
+            )
+        };
+        let after =
+            std::iter::successors(step.next_element_sibling(), Element::next_element_sibling);
         if before().chain(after).any(|sibling| sibling.matches(&own) == Ok(true)) {
-            own += &format!(":nth-of-type({})", 1 + before().filter(|sibling| sibling.local_name() == step.local_name()).count());
+            own += &format!(
+                ":nth-of-type({})",
+                1 + before().filter(|sibling| sibling.local_name() == step.local_name()).count()
+            );
         }
         selector = if selector.is_empty() { own } else { format!("{own} > {selector}") };
         if matches(&selector) == 1 && selector.contains(['#', '.']) {

@@ -39,7 +39,9 @@ pub(super) fn PreviewCard(draft: Draft) -> impl IntoView {
         }
     });
     let content = move || match preview.get() {
-        None => view! { <p class="hint">"The text that will be compared appears here."</p> }.into_any(),
+        None => {
+            view! { <p class="hint">"The text that will be compared appears here."</p> }.into_any()
+        }
         Some(Err(error)) => view! { <p class="notice warning">{error.to_string()}</p> }.into_any(),
         Some(Ok(preview)) => shown(draft, preview),
     };

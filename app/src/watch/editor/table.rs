@@ -37,7 +37,12 @@ pub struct Section {
     pub settings: &'static [Setting],
 }
 
-const fn setting(name: &'static str, label: &'static str, kind: Kind, example: &'static str) -> Setting {
+const fn setting(
+    name: &'static str,
+    label: &'static str,
+    kind: Kind,
+    example: &'static str,
+) -> Setting {
     Setting { name, label, kind, example }
 }
 
@@ -49,9 +54,16 @@ fn noise() -> Vec<(Value, &'static str)> {
     NoiseKind::ALL.iter().map(|kind| (json!(kind), kind.label())).collect()
 }
 
-const REPORTS: &[(&str, &str)] = &[("all", "Every change"), ("additions", "Additions only"), ("removals", "Removals only")];
-const METHODS: &[(&str, &str)] =
-    &[("", "GET"), ("POST", "POST"), ("PUT", "PUT"), ("PATCH", "PATCH"), ("DELETE", "DELETE"), ("OPTIONS", "OPTIONS")];
+const REPORTS: &[(&str, &str)] =
+    &[("all", "Every change"), ("additions", "Additions only"), ("removals", "Removals only")];
+const METHODS: &[(&str, &str)] = &[
+    ("", "GET"),
+    ("POST", "POST"),
+    ("PUT", "PUT"),
+    ("PATCH", "PATCH"),
+    ("DELETE", "DELETE"),
+    ("OPTIONS", "OPTIONS"),
+];
 
 #[rustfmt::skip]
 pub const SECTIONS: &[Section] = &[
