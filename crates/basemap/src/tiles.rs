@@ -10,8 +10,10 @@ use atlas::{
 
 use crate::{BaseMap, Range};
 
-const WORLD_LABELS: usize = 96;
+const WORLD_LABELS: usize = 64;
 const TILE_LABELS: usize = 24;
+/// A network counts for at most this many times its largest range: dust has nowhere to be named.
+const SCATTER_LIMIT: u64 = 8;
 
 impl BaseMap {
     pub fn tile(&self, id: TileId) -> BaseTile {
@@ -45,9 +47,15 @@ impl BaseMap {
     /// One label for each name, on its largest range.
     fn labels(&self, prefix: Prefix, limit: usize) -> Vec<NetworkLabel> {
         let mut ranges: Vec<_> = self.clipped(prefix).collect();
-        ranges.sort_by_key(|range| Reverse(range.size()));
+        ranges.sort_unstable_by_key(|range| (range.network, Reverse(range.size()), range.first));
+        let holdings = ranges.chunk_by(|a, b| a.network == b.network).map(|ranges| {
+            let total: u64 = ranges.iter().map(|range| range.size()).sum();
+            (ranges[0], total.min(ranges[0].size() * SCATTER_LIMIT))
+        });
+        let mut holdings: Vec<_> = holdings.collect();
+        holdings.sort_by_key(|&(_, addresses)| Reverse(addresses));
         let mut named = HashSet::new();
-        let labels = ranges.into_iter().filter_map(|range| {
+        let labels = holdings.into_iter().filter_map(|(range, addresses)| {
             let network = self.network_at(range.network);
             let name = without_legal_form(network.name);
             let home =
@@ -56,7 +64,7 @@ impl BaseMap {
                 asn: network.asn,
                 name: name.to_owned(),
                 anchor: middle(home),
-                addresses: range.size().try_into().unwrap_or(u32::MAX),
+                addresses: addresses.try_into().unwrap_or(u32::MAX),
             })
         });
         labels.take(limit).collect()

@@ -8,8 +8,8 @@ use three_d::{InnerSpace, Mat4, vec2, vec3};
 
 use crate::{Point, Position};
 
-/// The focal length, as a share of the window's height: 42° from top to bottom.
-const FOCAL_SHARE: f64 = 1.3;
+/// The focal length, as a share of the window's height: 49° from top to bottom.
+const FOCAL_SHARE: f64 = 1.1;
 /// The camera looks at a point this high, so a building in the centre is framed by its middle.
 const TARGET_HEIGHT: f64 = 0.9;
 /// Fog hides everything this many camera distances away.
@@ -59,9 +59,9 @@ impl Camera {
         let side = f64::from(SIDE);
         let aspect = self.size.x / self.size.y;
         let (x, y, distance, heading_degrees, tilt_degrees) = if aspect > 1.2 {
-            (0.6, 0.63, 1.52, 345.0, 50.0)
+            (0.6, 0.645, 1.09, 346.0, 49.0)
         } else {
-            (0.5, 0.62, 1.62 / aspect, 352.0, 36.0)
+            (0.49, 0.62, 1.27 / aspect, 354.0, 34.0)
         };
         Viewpoint {
             x: x * side,
@@ -80,9 +80,9 @@ impl Camera {
         Viewpoint {
             x: centre.x,
             y: centre.y,
-            distance: side * 2.3 * narrowness + 15.0,
+            distance: side * 1.9 * narrowness + 14.0,
             heading_degrees: self.view.heading_degrees,
-            tilt_degrees: if side < 64.0 { 62.0 } else { 52.0 },
+            tilt_degrees: if side < 64.0 { 66.0 } else { 56.0 },
         }
     }
 
@@ -93,7 +93,7 @@ impl Camera {
 
     /// How much of its height the relief keeps. It sinks as the camera nears the streets.
     pub(crate) fn relief(&self) -> f64 {
-        ((self.view.distance - 120.0) / 280.0).clamp(0.0, 1.0)
+        ((self.view.distance - 90.0) / 240.0).clamp(0.0, 1.0)
     }
 
     /// The size in lots of one pixel at `position`.

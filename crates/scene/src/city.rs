@@ -64,16 +64,17 @@ pub(crate) fn block(
     subject: Selection,
     theme: &Theme,
 ) -> Block {
+    let building = theme.heights.of(cell.hits);
     let (half_width, height) = if cell_lots > 1.0 {
-        // A tower is wider with more hosts, and lower than a building so as not to hide the land.
-        (0.15 + 0.025 * (cell.hosts.max(1) as f32).log2().min(8.0), 0.62)
+        // A tower is wider with more hosts, and even the lowest clears most of the relief.
+        (0.15 + 0.025 * (cell.hosts.max(1) as f32).log2().min(8.0), 2.0 + building * 0.5)
     } else {
-        (0.31, 1.0)
+        (0.31, building)
     };
     Block {
         centre: patch.local(centre),
         half_width: half_width * cell_lots,
-        height: height * cell_lots * theme.heights.of(cell.hits),
+        height: height * cell_lots,
         colour: theme.colours.of(cell.names.into()),
         subject,
     }

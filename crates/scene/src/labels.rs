@@ -23,8 +23,15 @@ pub enum LabelKind {
     Dock,
     Landmark,
     Place,
-    Reserved,
     Network,
+    Reserved,
+}
+
+/// A rectangle on the screen.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Frame {
+    pub centre: Point,
+    pub size: Point,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -33,9 +40,8 @@ pub struct Label {
     pub key: u64,
     pub kind: LabelKind,
     pub text: String,
-    pub centre: Point,
     /// The room kept for it. The style sheet must fit the text inside.
-    pub size: Point,
+    pub frame: Frame,
     pub subject: Selection,
 }
 
@@ -47,68 +53,97 @@ impl LabelKind {
 
     /// How wide its subject must look.
     fn least_extent_px(self) -> f64 {
-        if self == Self::Place { 6.0 } else { 20.0 }
+        match self {
+            Self::Place => 6.0,
+            Self::Reserved => 30.0,
+            _ => 22.0,
+        }
     }
 }
 
-impl Label {
-    pub(crate) fn contains(&self, point: Point) -> bool {
-        self.is_within(point, vec2(0.0, 0.0))
+impl Frame {
+    pub(crate) fn contains(self, point: Point) -> bool {
+        self.overlaps(Self { centre: point, size: vec2(0.0, 0.0) })
     }
 
-    fn is_within(&self, centre: Point, size: Point) -> bool {
-        let (apart, reach) = (centre - self.centre, (size + self.size) / 2.0);
+    pub fn overlaps(self, other: Self) -> bool {
+        let (apart, reach) = (other.centre - self.centre, (other.size + self.size) / 2.0);
         apart.x.abs() < reach.x && apart.y.abs() < reach.y
     }
 }
 
+/// `covers` are kept clear, except by beacons and the selection.
 pub(crate) fn place<'a>(
     camera: &Camera,
     signs: impl Iterator<Item = &'a Sign>,
     showing: &[Label],
+    covers: &[Frame],
+    is_hidden: impl Fn(&Sign) -> bool,
 ) -> Vec<Label> {
     let mut candidates: Vec<_> =
         signs.filter_map(|sign| candidate(camera, sign, showing)).collect();
-    candidates.sort_by(|a, b| a.0.kind.cmp(&b.0.kind).then(b.1.total_cmp(&a.1)));
+    // Reserved space competes with networks by size.
+    let precedence = |label: &Label| label.kind.min(LabelKind::Network);
+    candidates.sort_by(|a, b| {
+        precedence(&a.label).cmp(&precedence(&b.label)).then(b.rank.total_cmp(&a.rank))
+    });
     let limit = (camera.size.x * camera.size.y / AREA_PER_LABEL_PX) as usize + 6;
-    let (mut placed, mut places) = (Vec::<Label>::new(), 0);
-    for (label, _, was_showing) in candidates {
+    // Places leave room for the names of networks, the more so from afar.
+    let mut room_for_places = limit / if camera.relief() < 1.0 { 3 } else { 10 };
+    let mut placed = Vec::<Label>::new();
+    for Candidate { label, sign, was_showing, .. } in candidates {
         let is_place = label.kind == LabelKind::Place;
-        // Places leave room for the names of networks.
-        if placed.len() == limit || (is_place && places >= limit / 3) {
+        if placed.len() == limit || (is_place && room_for_places == 0) {
             continue;
         }
         let margin = match (was_showing, label.kind.is_flat()) {
             (true, _) => vec2(4.0, 2.0),
             (false, false) => vec2(16.0, 6.0),
-            (false, true) => vec2(40.0, 28.0),
+            (false, true) => vec2(28.0, 22.0),
         };
+        let room = Frame { size: label.frame.size + margin, ..label.frame };
+        let covered =
+            label.kind > LabelKind::Selection && covers.iter().any(|cover| cover.overlaps(room));
         let clashes = |other: &Label| {
-            other.is_within(label.centre, label.size + margin)
+            other.frame.overlaps(room)
                 || (other.text == label.text && label.kind != LabelKind::Beacon)
         };
-        if !placed.iter().any(clashes) {
-            places += usize::from(is_place);
+        // Occlusion costs the most, so it is asked last.
+        if !(covered
+            || placed.iter().any(clashes)
+            || (label.kind > LabelKind::Dock && is_hidden(sign)))
+        {
+            room_for_places -= usize::from(is_place);
             placed.push(label);
         }
     }
     placed
 }
 
-/// The label for `sign` if it is in view, with its rank and whether it is showing already.
-fn candidate(camera: &Camera, sign: &Sign, showing: &[Label]) -> Option<(Label, f64, bool)> {
+struct Candidate<'a> {
+    label: Label,
+    sign: &'a Sign,
+    rank: f64,
+    was_showing: bool,
+}
+
+/// `None` if the sign is out of view, or what it names looks too small.
+fn candidate<'a>(camera: &Camera, sign: &'a Sign, showing: &[Label]) -> Option<Candidate<'a>> {
     let anchor = camera.project(sign.at)?;
     let on_screen =
         (0.0..camera.size.x).contains(&anchor.x) && (0.0..camera.size.y).contains(&anchor.y);
     if !on_screen || (sign.at - camera.eye).magnitude() > camera.sight() * 0.7 {
         return None;
     }
+    let extent_px = sign.extent / camera.lots_per_px(sign.at);
+    if extent_px * LOYALTY < sign.kind.least_extent_px() {
+        return None;
+    }
     let mut hasher = DefaultHasher::new();
     (sign.kind, &sign.text, sign.at.x as i32, sign.at.y as i32).hash(&mut hasher);
     let key = hasher.finish();
     let was_showing = showing.iter().any(|label| label.key == key);
-    let extent_px =
-        sign.extent / camera.lots_per_px(sign.at) * if was_showing { LOYALTY } else { 1.0 };
+    let extent_px = extent_px * if was_showing { LOYALTY } else { 1.0 };
     if extent_px < sign.kind.least_extent_px() {
         return None;
     }
@@ -122,8 +157,14 @@ fn candidate(camera: &Camera, sign: &Sign, showing: &[Label]) -> Option<(Label, 
     // Slid inside the window, so that no label is cut off at its sides.
     let centre =
         vec2(anchor.x.min(camera.size.x - size.x / 2.0).max(size.x / 2.0), anchor.y - lift);
-    let label = Label { key, kind: sign.kind, text, centre, size, subject: sign.subject.clone() };
-    Some((label, extent_px, was_showing))
+    let label = Label {
+        key,
+        kind: sign.kind,
+        text,
+        frame: Frame { centre, size },
+        subject: sign.subject.clone(),
+    };
+    Some(Candidate { label, sign, rank: extent_px, was_showing })
 }
 
 fn shortened(text: &str) -> String {

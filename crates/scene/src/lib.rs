@@ -21,7 +21,7 @@ mod tiles;
 
 pub use camera::Camera;
 pub use gestures::Gestures;
-pub use labels::{Label, LabelKind};
+pub use labels::{Frame, Label, LabelKind};
 pub use motion::Nudge;
 pub use quality::{Pacer, Quality};
 pub use render::Renderer;

@@ -56,6 +56,11 @@ pub(crate) struct Sign {
     pub subject: Selection,
 }
 
+/// Nothing that stands on `area` is taller than this.
+pub(crate) fn ceiling_of(area: Area) -> f64 {
+    (f64::from(area.width) / 4.0).max(8.0)
+}
+
 impl Patch {
     pub(crate) fn new(area: Area, form: Form) -> Self {
         Self { area, ground: None, form, blocks: Vec::new(), signs: Vec::new() }

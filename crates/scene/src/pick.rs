@@ -6,11 +6,12 @@ use atlas::{
     Prefix, Selection,
     hilbert::{self, Lot, SIDE},
 };
-use three_d::vec3;
+use three_d::{InnerSpace, vec3};
 
 use crate::{
     Camera, Point, Position,
-    patch::{Form, Patch},
+    camera::corners_of,
+    patch::{Form, Patch, Sign, ceiling_of},
 };
 
 /// Bare ground selects the smallest lot, block, district or region that looks this wide.
@@ -18,29 +19,46 @@ const LEAST_GROUND_PX: f64 = 9.0;
 
 pub(crate) fn pick(camera: &Camera, patches: &[Rc<Patch>], point: Point) -> Option<Selection> {
     let ray = camera.ray(point);
-    let mut nearest = (camera.sight(), None);
-    for patch in patches {
-        let stretch = if patch.form == Form::Relief { camera.relief() } else { 1.0 };
-        for block in patch.blocks.iter().filter(|_| stretch > 0.0) {
-            let (centre, half) = (patch.centre_of(block), f64::from(block.half_width));
-            let low = vec3(centre.x - half, centre.y - half, 0.0);
-            let high = vec3(centre.x + half, centre.y + half, f64::from(block.height) * stretch);
-            if let Some(distance) = entry(camera.eye, ray, low, high).filter(|&d| d < nearest.0) {
-                nearest = (distance, Some(&block.subject));
-            }
-        }
-    }
-    nearest.1.cloned().or_else(|| ground(camera, ray))
+    let hits = patches.iter().flat_map(|patch| hits(camera, patch, ray));
+    let nearest = hits.filter(|hit| hit.0 < camera.sight()).min_by(|a, b| a.0.total_cmp(&b.0));
+    nearest.map(|(_, subject)| subject.clone()).or_else(|| ground(camera, ray))
 }
 
-/// How far along the ray it enters the box.
+/// Whether another building stands between the eye and `sign`.
+pub(crate) fn is_hidden(camera: &Camera, patches: &[Rc<Patch>], sign: &Sign) -> bool {
+    let (ray, reach) = ((sign.at - camera.eye).normalize(), (sign.at - camera.eye).magnitude());
+    let buildings = patches.iter().filter(|patch| patch.form == Form::Buildings);
+    let mut hits = buildings.flat_map(|patch| hits(camera, patch, ray));
+    hits.any(|(distance, subject)| distance < reach && *subject != sign.subject)
+}
+
+/// The boxes of `patch` that a ray from the eye enters, each with its distance.
+fn hits<'a>(
+    camera: &Camera,
+    patch: &'a Patch,
+    ray: Position,
+) -> impl Iterator<Item = (f64, &'a Selection)> {
+    let eye = camera.eye;
+    let stretch = if patch.form == Form::Relief { camera.relief() } else { 1.0 };
+    let (low, high) = corners_of(patch.area);
+    let crossed = stretch > 0.0
+        && entry(eye, ray, low.extend(0.0), high.extend(ceiling_of(patch.area))).is_some();
+    patch.blocks.iter().take_while(move |_| crossed).filter_map(move |block| {
+        let (centre, half) = (patch.centre_of(block), f64::from(block.half_width));
+        let low = vec3(centre.x - half, centre.y - half, 0.0);
+        let high = vec3(centre.x + half, centre.y + half, f64::from(block.height) * stretch);
+        Some((entry(eye, ray, low, high).filter(|&distance| distance > 0.0)?, &block.subject))
+    })
+}
+
+/// How far along the ray it enters the box: negative from inside.
 fn entry(eye: Position, ray: Position, low: Position, high: Position) -> Option<f64> {
     let (mut enters, mut leaves) = (f64::NEG_INFINITY, f64::INFINITY);
     for axis in 0..3 {
         let (a, b) = ((low[axis] - eye[axis]) / ray[axis], (high[axis] - eye[axis]) / ray[axis]);
         (enters, leaves) = (enters.max(a.min(b)), leaves.min(a.max(b)));
     }
-    (0.0 < enters && enters <= leaves).then_some(enters)
+    (enters.max(0.0) <= leaves).then_some(enters)
 }
 
 fn ground(camera: &Camera, ray: Position) -> Option<Selection> {

@@ -9,7 +9,7 @@ use atlas::{Prefix, TileId, hilbert};
 
 use crate::{
     Camera, Layer, Request, Theme, city,
-    patch::Patch,
+    patch::{Patch, ceiling_of},
     terrain,
     tiles::{Tile, Tiles},
 };
@@ -23,8 +23,7 @@ const LAST_TERRAIN_LENGTH: u8 = 20;
 /// Place tiles of lengths 2, 6 … 22 are the fullest: 32 cells across.
 const CITY_CELLS_ACROSS: f64 = 32.0;
 const LAST_CITY_LENGTH: u8 = 22;
-/// Nothing on a square is taller than this share of its width.
-const TALLEST_SHARE: f64 = 0.25;
+
 /// Built patches kept for views that may come back.
 const PATCH_LIMIT: usize = 256;
 
@@ -104,8 +103,12 @@ impl Walk<'_> {
             own => {
                 let source = own.unwrap_or_else(|| parent.clone());
                 let Inputs { lit, theme, .. } = *self.inputs;
-                let Some(tile) = source.base() else { return };
-                let build = || terrain::build(square, tile, lit, theme);
+                let world = self.inputs.tiles.get(Layer::Base, TileId::ROOT);
+                let Some((tile, world)) = source.base().zip(world.as_deref().and_then(Tile::base))
+                else {
+                    return;
+                };
+                let build = || terrain::build(square, tile, world, lit, theme);
                 self.show((true, square), std::slice::from_ref(&source), build);
             }
         }
@@ -146,7 +149,7 @@ impl Walk<'_> {
     fn cell_px(&self, square: Prefix, cells_across: f64) -> Option<f64> {
         let (area, camera) = (hilbert::area_of(square), self.inputs.camera);
         let width = f64::from(area.width);
-        let seen = camera.sees(area, width * TALLEST_SHARE);
+        let seen = camera.sees(area, ceiling_of(area));
         seen.then(|| width / cells_across * camera.focal_px / camera.distance_to(area))
     }
 

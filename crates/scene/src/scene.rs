@@ -10,12 +10,12 @@ use atlas::{
 use three_d::vec2;
 
 use crate::{
-    Camera, Label, LabelKind, Layer, Nudge, Point, Position, Request, Rgb, Theme,
+    Camera, Frame, Label, LabelKind, Layer, Nudge, Point, Position, Request, Rgb, Theme,
     camera::centre_of,
     dock::Dock,
     labels,
     motion::Flight,
-    patch::{Form, Patch, Sign},
+    patch::{Form, Patch, Sign, ceiling_of},
     pick,
     plan::{Inputs, Planner},
     terrain,
@@ -52,6 +52,7 @@ pub struct Scene {
     pub(crate) patches: Vec<Rc<Patch>>,
     pub(crate) beams: Vec<Beam>,
     labels: Vec<Label>,
+    covers: Vec<Frame>,
 }
 
 impl Scene {
@@ -81,6 +82,7 @@ impl Scene {
             patches: Vec::new(),
             beams: Vec::new(),
             labels: Vec::new(),
+            covers: Vec::new(),
         }
     }
 
@@ -98,6 +100,11 @@ impl Scene {
 
     pub fn resize(&mut self, size: Point) {
         self.set_camera(Camera::new(self.camera.view, size));
+    }
+
+    /// The parts of the screen that the page covers, where labels would be wasted.
+    pub fn set_covers(&mut self, covers: Vec<Frame>) {
+        self.covers = covers;
     }
 
     /// The layers of places to show above the base map.
@@ -214,7 +221,7 @@ impl Scene {
     }
 
     pub fn label_at(&self, point: Point) -> Option<&Label> {
-        self.labels.iter().find(|label| label.contains(point))
+        self.labels.iter().find(|label| label.frame.contains(point))
     }
 
     /// The region, district and block at the centre, as far as they fill the view.
@@ -238,7 +245,8 @@ impl Scene {
     /// The world from above: the side of a square image, and its RGBA bytes.
     pub fn minimap(&self) -> Option<(u32, Vec<u8>)> {
         let world = self.tiles.get(Layer::Base, TileId::ROOT)?;
-        let ground = terrain::build(Prefix::ALL, world.base()?, None, &self.theme).ground?;
+        let ground =
+            terrain::build(Prefix::ALL, world.base()?, world.base()?, None, &self.theme).ground?;
         Some((ground.side, ground.texels.iter().flat_map(|&[r, g, b, _]| [r, g, b, 255]).collect()))
     }
 
@@ -272,13 +280,15 @@ impl Scene {
         let plan = self.planner.plan(&Inputs { camera, tiles, layers, lit, theme });
         self.tiles.want(plan.wanted);
         let fixtures = self.landmarks.iter().map(|(_, _, mast)| mast).chain([&self.pier]);
-        let fixtures = fixtures.filter(|patch| self.camera.sees(patch.area, 8.0)).cloned();
+        let fixtures =
+            fixtures.filter(|patch| self.camera.sees(patch.area, ceiling_of(patch.area))).cloned();
         self.patches = fixtures.chain(plan.patches).collect();
 
         let (signs, beams): (Vec<_>, Vec<_>) = self.marks().into_iter().unzip();
         self.beams = beams.into_iter().flatten().collect();
         let signs = signs.iter().chain(self.patches.iter().flat_map(|patch| &patch.signs));
-        self.labels = labels::place(&self.camera, signs, &self.labels);
+        let is_hidden = |sign: &Sign| pick::is_hidden(&self.camera, &self.patches, sign);
+        self.labels = labels::place(&self.camera, signs, &self.labels, &self.covers, is_hidden);
     }
 
     fn read_root_tiles(&mut self) {
@@ -318,7 +328,7 @@ impl Scene {
             mark(LabelKind::Beacon, text, place.clone().into(), 230.0, theme.beacon)
         });
         let landmarks = self.landmarks.iter().map(|(name, address, _)| {
-            mark(LabelKind::Landmark, name, (*address).into(), 95.0, theme.landmark)
+            mark(LabelKind::Landmark, name, (*address).into(), 80.0, theme.landmark)
         });
         let selected = self.selection.iter().map(|subject| {
             let signs = self.patches.iter().flat_map(|patch| &patch.signs);
@@ -328,7 +338,7 @@ impl Scene {
             let text = name.cloned().unwrap_or_else(|| subject.to_string());
             let lit = self.beacons.iter().any(|(place, _)| *subject == place.clone().into());
             let (sign, beam) =
-                mark(LabelKind::Selection, &text, subject.clone(), 70.0, theme.selection)?;
+                mark(LabelKind::Selection, &text, subject.clone(), 110.0, theme.selection)?;
             Some((sign, beam.filter(|_| !lit)))
         });
         beacons.chain(landmarks).chain(selected).flatten().collect()

@@ -9,17 +9,21 @@ use atlas::{
     tile::BaseCell,
 };
 
+use three_d::vec2;
+
 use crate::{
     LabelKind, Rgb, Theme,
-    camera::centre_of,
+    camera::{centre_of, corners_of},
     patch::{Block, Form, Ground, Patch, Sign},
+    pick::address_at,
     theme::mix,
 };
 
 /// Relief is measured against a 64th of the patch, whatever the cells that stand in for it.
 pub(crate) const CELLS_ACROSS: f64 = 64.0;
-/// Ranges per cell below which the ground is flat.
-const LEAST_DENSITY: f32 = 1.0 / 16.0;
+const WORLD_CELL_LOTS: f32 = 256.0;
+/// Ranges per cell below which the ground is flat. A range of four cells counts a quarter in each.
+const LEAST_DENSITY: f32 = 1.0 / 64.0;
 
 /// The cells of `tile` that `prefix` touches.
 pub(crate) fn cells_in(tile: &BaseTile, prefix: Prefix) -> &[BaseCell] {
@@ -39,8 +43,15 @@ pub(crate) fn says_all(tile: &BaseTile, prefix: Prefix) -> bool {
     })
 }
 
-/// The patch for `prefix`, from a tile that covers it. With `lit`, other networks are dimmed.
-pub(crate) fn build(prefix: Prefix, tile: &BaseTile, lit: Option<u32>, theme: &Theme) -> Patch {
+/// The patch for `prefix`, from a tile that covers it, and the `world` tile for its neighbours.
+/// With `lit`, other networks are dimmed.
+pub(crate) fn build(
+    prefix: Prefix,
+    tile: &BaseTile,
+    world: &BaseTile,
+    lit: Option<u32>,
+    theme: &Theme,
+) -> Patch {
     let cells = cells_in(tile, prefix);
     let side = cells.len().isqrt();
     let mut builder = Builder {
@@ -53,6 +64,7 @@ pub(crate) fn build(prefix: Prefix, tile: &BaseTile, lit: Option<u32>, theme: &T
     };
     builder.add(prefix, cells);
     builder.mark_borders();
+    builder.mark_outer_borders(world);
     let Builder { mut patch, texels, .. } = builder;
     patch.blocks.sort_unstable_by(|a, b| b.height.total_cmp(&a.height));
     patch.ground = Some(Ground { side: side as u32, texels });
@@ -82,13 +94,16 @@ impl Builder<'_> {
             return quarters.for_each(|(quarter, cells)| self.add(quarter, cells));
         }
         let area = hilbert::area_of(square);
-        let cell_lots = self.patch.area.width as f32 / CELLS_ACROSS as f32;
+        let cell_lots = (self.patch.area.width as f32 / CELLS_ACROSS as f32).min(WORLD_CELL_LOTS);
         let density = f32::from(cell.ranges) * (cell_lots / area.width as f32).powi(2);
         let colour = if reserved { self.theme.reserved } else { self.colour(cell, density) };
-        self.paint(area, colour, if reserved { Ground::RESERVED } else { 0 }, cell.asn);
+        // The ground under a cell is as dim as the cell is unrouted.
+        let routed = if reserved { 1.0 } else { 0.4 + 0.15 * f32::from(cell.routed_quarters) };
+        let ground = mix(self.theme.unrouted, colour, routed);
+        self.paint(area, ground, if reserved { Ground::RESERVED } else { 0 }, cell.asn);
         if density >= LEAST_DENSITY {
             // A cell that is hardly routed stands thinner.
-            let gap = cell_lots * (0.07 + 0.045 * f32::from(4 - cell.routed_quarters));
+            let gap = cell_lots * (0.1 + 0.04 * f32::from(4 - cell.routed_quarters));
             self.patch.blocks.push(Block {
                 centre: self.patch.local(centre_of(area)),
                 half_width: area.width as f32 / 2.0 - gap,
@@ -104,8 +119,12 @@ impl Builder<'_> {
         if cell.asn == 0 {
             return theme.unrouted;
         }
-        let peak = (density.max(1.0).log2() / 8.0).powf(2.4);
-        let colour = mix(theme.network(cell.asn), theme.peaks, peak * 0.9);
+        // Rising ground first takes its own colour at full strength, and then that of the peaks.
+        let altitude = density.max(1.0).log2() / 8.0;
+        let vivid = theme
+            .network(cell.asn)
+            .map(|channel| (f32::from(channel) * (1.0 + altitude * altitude * 1.3)) as u8);
+        let colour = mix(vivid, theme.peaks, (altitude * 1.12).min(1.0).powi(5) * 0.8);
         match self.lit {
             Some(asn) if asn == cell.asn => mix(colour, theme.peaks, 0.75),
             Some(_) => mix(theme.unrouted, colour, 0.4),
@@ -138,11 +157,35 @@ impl Builder<'_> {
             }
         }
     }
+
+    /// Borders along the patch's own edges, where those are also the edges of the world's cells.
+    fn mark_outer_borders(&mut self, world: &BaseTile) {
+        let (low, high) = corners_of(self.patch.area);
+        let (side, last) = (self.side, self.side - 1);
+        for step in 0..side {
+            let along = low + (high - low) * ((step as f64 + 0.5) / side as f64);
+            let beyond = [
+                (step * side, vec2(low.x - 1.0, along.y), low.x),
+                (step * side + last, vec2(high.x, along.y), high.x),
+                (step, vec2(along.x, low.y - 1.0), low.y),
+                (last * side + step, vec2(along.x, high.y), high.y),
+            ];
+            for ((index, outside, edge), border) in beyond.into_iter().zip(Ground::BORDERS) {
+                let neighbour =
+                    address_at(outside).filter(|_| edge % f64::from(WORLD_CELL_LOTS) == 0.0);
+                if neighbour
+                    .is_some_and(|at| cells_in(world, at.into())[0].asn != self.networks[index])
+                {
+                    self.texels[index][3] |= border;
+                }
+            }
+        }
+    }
 }
 
 /// Height in cell widths, by routed ranges per cell.
 fn rise(density: f32) -> f32 {
-    if density < 1.0 { 0.5 * density.sqrt() } else { 0.5 + 0.24 * density.log2().powf(1.5) }
+    if density < 1.0 { 0.7 * density.powf(0.22) } else { 0.7 + 0.1 * density.log2().powi(2) }
 }
 
 fn signs(prefix: Prefix, tile: &BaseTile, cells: &[BaseCell]) -> Vec<Sign> {

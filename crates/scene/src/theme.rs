@@ -64,23 +64,23 @@ impl Theme {
                 [46, 42, 132],
                 [92, 54, 184],
                 [70, 40, 134],
-                [122, 48, 146],
+                [108, 46, 160],
                 [36, 64, 160],
             ],
-            peaks: [128, 236, 255],
+            peaks: [84, 226, 255],
             streets: [56, 214, 255],
             landmark: [255, 92, 190],
             beacon: [255, 176, 64],
             selection: [232, 250, 255],
             heights: Levels {
-                lowest: (0, 1.5),
+                lowest: (0, 1.4),
                 higher: vec![
-                    (1, 1.9),
-                    (10, 2.5),
-                    (100, 3.3),
-                    (1_000, 4.3),
-                    (10_000, 5.5),
-                    (100_000, 7.0),
+                    (1, 1.7),
+                    (10, 2.1),
+                    (100, 2.7),
+                    (1_000, 3.4),
+                    (10_000, 4.3),
+                    (100_000, 5.5),
                 ],
             },
             colours: Levels {
@@ -99,7 +99,7 @@ impl Theme {
     pub(crate) fn network(&self, asn: u32) -> Rgb {
         // Fibonacci hashing: neighbouring numbers get unrelated colours.
         let hash = asn.wrapping_mul(0x9e37_79b9) >> 8;
-        let shade = 0.72 + (hash % 8) as f32 * 0.04;
+        let shade = 0.5 + (hash % 8) as f32 * 0.062;
         mix(self.unrouted, self.networks[(hash as usize * self.networks.len()) >> 24], shade)
     }
 }

@@ -2,9 +2,9 @@
 
 use gloo_net::http::Request;
 use leptos::prelude::document;
-use scene::Layer;
+use scene::{Frame, Layer, Point};
 use wasm_bindgen::{Clamped, prelude::*};
-use web_sys::{HtmlCanvasElement, ImageData, WebGl2RenderingContext};
+use web_sys::{HtmlCanvasElement, HtmlElement, ImageData, WebGl2RenderingContext};
 
 /// A tile that takes longer counts as failed, and is asked for again.
 const TILE_TIMEOUT_MS: u32 = 20_000;
@@ -34,6 +34,21 @@ pub(super) fn now_ms() -> f64 {
 
 pub(super) fn prefers_reduced_motion() -> bool {
     match_media("(prefers-reduced-motion: reduce)").matches()
+}
+
+/// The bars and panels over the map. All are placed against the window, as the canvas is.
+pub(super) fn covers() -> Vec<Frame> {
+    let mut frames = Vec::new();
+    for class in ["top-bar", "panel", "map-guide", "map-compass"] {
+        let found = document().get_elements_by_class_name(class);
+        for element in (0..found.length()).filter_map(|index| found.item(index)) {
+            let element: HtmlElement = element.unchecked_into();
+            let corner = Point::new(element.offset_left().into(), element.offset_top().into());
+            let size = Point::new(element.offset_width().into(), element.offset_height().into());
+            frames.push(Frame { centre: corner + size / 2.0, size });
+        }
+    }
+    frames
 }
 
 pub(super) fn webgl(canvas: &HtmlCanvasElement) -> Option<WebGl2RenderingContext> {

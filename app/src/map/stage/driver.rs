@@ -193,6 +193,7 @@ impl Running {
         let size = size_of(&self.canvas);
         let resized = size != self.scene.camera().size;
         self.scene.resize(size);
+        self.scene.set_covers(browser::covers());
         self.outdated |= self.scene.advance(frame_ms);
 
         let view = self.scene.camera().view;

@@ -59,13 +59,13 @@ pub(super) fn Overlay(driver: Driver, readout: Readout, legend: Theme) -> impl I
 }
 
 fn label_view(label: Label, readout: Readout) -> AnyView {
-    let Label { key, kind, text, size, subject, .. } = label;
+    let Label { key, kind, text, frame, subject, .. } = label;
     let position = move || {
         let labels = readout.labels.read();
-        let centre = labels.iter().find(|label| label.key == key)?.centre;
+        let centre = labels.iter().find(|label| label.key == key)?.frame.centre;
         Some(format!("translate({}px,{}px)", centre.x.round() as i32, centre.y.round() as i32))
     };
-    let width = format!("{}px", size.x as i32);
+    let width = format!("{}px", frame.size.x as i32);
     let class = match kind {
         LabelKind::Beacon => {
             let map = use_map();

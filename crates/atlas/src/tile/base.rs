@@ -42,7 +42,7 @@ pub struct NetworkLabel {
     pub name: String,
     /// An address in the middle of the network's largest holding in the tile.
     pub anchor: Ipv4Addr,
-    /// The size of that holding.
+    /// How many addresses the label stands for, which ranks it against others.
     pub addresses: u32,
 }
 

@@ -9,8 +9,9 @@ use atlas::hilbert::{Area, SIDE};
 use mesh::Mesh;
 use polish::Polish;
 use three_d::{
-    Blend, ClearState, Context, CoreError, DepthTest, ElementBuffer, Program, RenderStates,
-    RenderTarget, Vec3, Vector2, VertexBuffer, Viewport, WriteMask, vec2, vec3, vec4,
+    Blend, BlendEquationType, BlendMultiplierType, ClearState, Context, CoreError, DepthTest,
+    ElementBuffer, Program, RenderStates, RenderTarget, Vec3, Vector2, VertexBuffer, Viewport,
+    WriteMask, vec2, vec3, vec4,
 };
 
 use crate::{
@@ -31,7 +32,15 @@ const SOLID: RenderStates = RenderStates {
 const LIGHT: RenderStates = RenderStates {
     write_mask: WriteMask::COLOR,
     depth_test: DepthTest::Always,
-    blend: Blend::ADD,
+    // Premultiplied: a light's core covers what is behind, so that several do not add up to white.
+    blend: Blend::Enabled {
+        source_rgb_multiplier: BlendMultiplierType::One,
+        source_alpha_multiplier: BlendMultiplierType::Zero,
+        destination_rgb_multiplier: BlendMultiplierType::OneMinusSrcAlpha,
+        destination_alpha_multiplier: BlendMultiplierType::One,
+        rgb_equation: BlendEquationType::Add,
+        alpha_equation: BlendEquationType::Add,
+    },
     ..SOLID
 };
 
@@ -220,7 +229,7 @@ impl Frame<'_> {
             let lots_per_px = camera.lots_per_px(beam.foot);
             program.use_uniform("foot", self.offset(beam.foot));
             program.use_uniform("tint", colour(beam.colour));
-            let shaft = (vec2(beam.height_px.sqrt() * 1.5, beam.height_px), false);
+            let shaft = (vec2(beam.height_px * 0.06 + 4.0, beam.height_px), false);
             let rings = beam.ringed.then_some((vec2(34.0, 34.0), true));
             for (size_px, flat) in rings.into_iter().chain([shaft]) {
                 program.use_uniform("size", (size_px * lots_per_px).map(|n| n as f32));

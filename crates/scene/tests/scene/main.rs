@@ -131,8 +131,7 @@ fn labels_never_overlap_and_hold_through_a_tremor() {
     assert!(before.len() > 10);
     for (index, a) in before.iter().enumerate() {
         for b in &before[..index] {
-            let (apart, reach) = (a.centre - b.centre, (a.size + b.size) / 2.0);
-            assert!(apart.x.abs() >= reach.x || apart.y.abs() >= reach.y, "{a:?} and {b:?}");
+            assert!(!a.frame.overlaps(b.frame), "{a:?} and {b:?}");
         }
     }
     for turn_degrees in [0.1, -0.2, 0.1] {

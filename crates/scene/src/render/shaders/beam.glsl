@@ -21,12 +21,13 @@ void main() {
     float aside = 1.0 - min(abs(at.x), 1.0);
     float core = smoothstep(0.86, 0.96, aside);
     float fade = 1.0 - clamp(at.y, 0.0, 1.0);
-    vec3 shaft = (tint * (core + aside * aside * aside * 0.55) + core * fade * 0.25) * fade;
+    float halo = aside * aside * aside * 0.5;
+    vec4 shaft = vec4(tint * max(core, halo) + core * fade * fade * 0.18, max(core, halo * 0.7)) * fade;
 
     float radius = length(at);
     vec2 lines = clamp(1.2 - abs(radius - vec2(0.45, 0.85)) / fwidth(radius), 0.0, 1.0);
     vec3 rings = tint * (lines.x * 0.9 + lines.y * 0.45 + pow(max(1.0 - radius, 0.0), 3.0) * 0.6);
 
-    fragment = vec4(mix(shaft, rings, isRing) * (1.0 - haze(foot)), 0.0);
+    fragment = mix(shaft, vec4(rings, 0.0), isRing) * (1.0 - haze(foot));
 }
 #endif

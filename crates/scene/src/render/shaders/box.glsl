@@ -16,6 +16,9 @@ flat VARYING vec2 wallLight;
 // Half width, height, and a seed for the windows.
 flat VARYING vec3 body;
 flat VARYING vec2 facing;
+#else
+// Half the roof's width on the screen.
+flat VARYING float halfPx;
 #endif
 
 #ifdef VERTEX
@@ -40,7 +43,8 @@ void main() {
     body = vec3(shape.zw, dot(shape.xy, vec2(7.31, 3.77)));
     facing = toEye;
 #else
-    colour *= mix(0.55, chosen ? 1.4 : 1.08, stretch);
+    colour *= mix(0.5, chosen ? 1.15 : 1.0, stretch);
+    halfPx = shape.z * focalPx / length(vec3(centre, origin.z));
 #endif
     colourAndHaze = vec4(colour, haze(vec3(centre, origin.z)));
 }
@@ -59,12 +63,12 @@ vec3 shade(vec3 colour, bool roof, bool facesX) {
     vec3 pixel = fwidth(local) + 1e-5;
     if (roof) {
         vec2 rims = clamp((abs(local.xy) - 0.84) / pixel.xy + 0.5, 0.0, 1.0);
-        return colour * mix(mix(0.95, 0.3, windows), 1.15, max(rims.x, rims.y));
+        return colour * mix(mix(1.2, 0.3, windows), 1.15, max(rims.x, rims.y));
     }
     float along = facesX ? local.y * facing.y : local.x * facing.x;
     float alongPixel = facesX ? pixel.y : pixel.x;
     float wall = facesX ? wallLight.x : wallLight.y;
-    vec3 plain = colour * wall * (0.35 + 0.9 * local.z);
+    vec3 plain = colour * (wall * 0.5 + 0.6 * local.z * local.z);
 
     vec2 grid = vec2((along * 0.58 + 0.5) * BAYS, (1.0 - local.z) * body.y / STOREY - 0.4);
     vec2 gridPixel = vec2(alongPixel * 0.58 * BAYS, pixel.z * body.y / STOREY);
@@ -80,7 +84,11 @@ vec3 shade(vec3 colour, bool roof, bool facesX) {
 }
 #else
 vec3 shade(vec3 colour, bool roof, bool facesX) {
-    return colour * (roof ? 1.0 : (facesX ? wallLight.x : wallLight.y) * (0.4 + 0.75 * clamp(local.z, 0.0, 1.0)));
+    float wall = (facesX ? wallLight.x : wallLight.y) * (0.25 + 0.85 * clamp(local.z, 0.0, 1.0));
+    // A roof large enough to show it is dark, with a lit rim.
+    float inwardPx = (1.0 - max(abs(local.x), abs(local.y))) * halfPx;
+    float rimmed = 0.66 + 0.75 / (1.0 + inwardPx * inwardPx * 0.3);
+    return colour * (roof ? mix(1.1, rimmed, clamp(halfPx * 0.2 - 0.6, 0.0, 1.0)) : wall);
 }
 #endif
 

@@ -23,24 +23,23 @@ void main() {
 #else
 // Lanes part lots and /28s. Lit streets part blocks, districts and regions, and widen in that order.
 const vec2 LANE_SPACING = vec2(1.0, 4.0);
-const vec2 LANE_HALF_WIDTH = vec2(0.075, 0.135);
+const vec2 LANE_HALF_WIDTH = vec2(0.085, 0.14);
 const vec3 STREET_SPACING = vec3(16.0, 256.0, 4096.0);
 const vec3 STREET_HALF_WIDTH = vec3(0.03, 0.055, 0.09);
 
 // How much of a pixel `size` lots wide the lanes cover, along one axis.
 vec2 lanes(float at, float size) {
     vec2 away = abs(fract(at / LANE_SPACING + 0.5) - 0.5) * LANE_SPACING;
-    vec2 cover = clamp((LANE_HALF_WIDTH - away) / size + 0.5, 0.0, 1.0);
-    return cover * clamp(LANE_SPACING / size * 0.12 - 0.3, 0.0, 1.0);
+    return clamp((LANE_HALF_WIDTH - away) / size + 0.5, 0.0, 1.0) * clamp(LANE_SPACING / size * 0.06 - 0.45, 0.0, 1.0);
 }
 
 // The light of the streets along one axis: a core at least a pixel wide, and a halo.
 vec3 streets(float at, float size) {
     vec3 away = abs(fract(at / STREET_SPACING + 0.5) - 0.5) * STREET_SPACING;
     vec3 core = clamp((max(STREET_HALF_WIDTH, size * 0.4) - away) / size + 0.5, 0.0, 1.0);
-    vec3 halo = clamp(1.0 - away / (STREET_HALF_WIDTH * 14.0 + size * 2.0), 0.0, 1.0);
+    vec3 halo = clamp(1.0 - away / (STREET_HALF_WIDTH * 22.0 + size * 2.0), 0.0, 1.0);
     vec3 apart = STREET_SPACING / size;
-    return (core + halo * halo * halo * 0.3) * apart * apart / (apart * apart + 14000.0);
+    return (core + halo * halo * halo * 0.34) * apart * apart / (apart * apart + 3000.0);
 }
 
 void main() {
@@ -55,11 +54,13 @@ void main() {
     vec4 toEdges = vec4(inCell.x, cellLots - inCell.x, inCell.y, cellLots - inCell.y) / pixel.xxyy;
     toEdges += vec4(equal(ivec4(flags) & ivec4(1, 2, 4, 8), ivec4(0))) * 1e4;
     float toBorder = min(min(toEdges.x, toEdges.y), min(toEdges.z, toEdges.w));
-    float border = clamp(1.6 - toBorder, 0.0, 1.0) * 0.55 + 0.3 / (1.0 + toBorder * 0.2);
-    border *= clamp(cellLots / max(pixel.x, pixel.y) * 0.15, 0.0, 1.0);
+    float border = clamp(1.6 - toBorder, 0.0, 1.0) * 0.7 + 0.34 / (1.0 + toBorder * 0.2);
+    // The glow ends within the cell that carries it.
+    border *= clamp(cellLots / max(pixel.x, pixel.y) * 0.2, 0.0, 1.0);
+    border *= max(1.0 - toBorder * min(pixel.x, pixel.y) / cellLots * 1.2, 0.0);
 
     // Close by, the ground darkens so that the buildings carry the light.
-    vec3 colour = cell.rgb * (mix(0.52, 0.72, relief) + border);
+    vec3 colour = cell.rgb * (mix(0.36, 0.56, relief) + border);
     if (flags >= 16) {
         // Hatching whose pitch follows the zoom in steps of four, each fading into the next.
         float level = log2(length(offset) / focalPx * 14.0) * 0.5;
@@ -72,9 +73,12 @@ void main() {
     }
 
     vec2 lane = max(lanes(lot.x, pixel.x), lanes(lot.y, pixel.y));
-    colour *= 1.0 - 0.78 * max(lane.x, lane.y);
-    vec3 lit = max(streets(lot.x, pixel.x), streets(lot.y, pixel.y)) * vec3(0.62, 0.8, 1.0);
-    colour += streetColour * max(lit.x, max(lit.y, lit.z)) * mix(1.0, 0.6, relief);
+    // Each lot is a plate that brightens towards its kerb.
+    vec2 fromMiddle = abs(fract(lot) - 0.5);
+    float kerb = smoothstep(0.3, 0.43, max(fromMiddle.x, fromMiddle.y)) * clamp(1.0 - max(pixel.x, pixel.y) * 9.0, 0.0, 1.0);
+    colour *= (1.0 + 0.55 * kerb) * (1.0 - 0.82 * max(lane.x, lane.y));
+    vec3 lit = max(streets(lot.x, pixel.x), streets(lot.y, pixel.y)) * vec3(0.85, 0.92, 1.0);
+    colour += streetColour * max(lit.x, max(lit.y, lit.z)) * mix(1.0, 0.42, relief);
 
     fragment = vec4(mix(colour, hazeColour, haze(offset)), 1.0);
 }

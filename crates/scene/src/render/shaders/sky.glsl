@@ -18,6 +18,8 @@ void main() {
 void main() {
     // Haze holds as far down as the edge of sight, so that the ground fades into it with no seam.
     float glow = elevation > -0.06 ? exp2(-14.0 * (elevation + 0.06)) : smoothstep(-0.85, -0.16, elevation);
-    fragment = vec4(mix(skyColour, hazeColour, glow), 1.0);
+    // So dark a gradient shows bands unless it is dithered.
+    float dither = (fract(dot(gl_FragCoord.xy, vec2(0.7549, 0.5698))) - 0.5) / 255.0;
+    fragment = vec4(mix(skyColour, hazeColour, glow) + dither, 1.0);
 }
 #endif
