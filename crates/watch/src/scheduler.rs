@@ -64,16 +64,19 @@ impl Watches {
 
     /// Spreads out the checks that fell due while nothing was running, each within its interval.
     async fn spread_overdue(&self) -> store::Result<()> {
+        const OVERDUE: &str = "WHERE next_check_at <= $1 AND leased_until <= $1";
         const MS_PER_CHECK: i64 = 100;
         let now = Timestamp::now();
-        let count = sql("SELECT COUNT(*) FROM watches WHERE next_check_at < $1");
-        let overdue: i64 = count.bind(now - IDLE).one(&self.db).await?;
-        sql("UPDATE watches
-             SET next_check_at = $2 + request_hash % CASE WHEN interval_ms < $3 THEN interval_ms ELSE $3 END
-             WHERE next_check_at < $1")
-        .bind(now - IDLE)
+        let requests =
+            sql_built(format!("SELECT COUNT(DISTINCT request_hash) FROM watches {OVERDUE}"));
+        let requests: i64 = requests.bind(now).one(&self.db).await?;
+        sql_built(format!(
+            "UPDATE watches
+             SET next_check_at = $1 + request_hash % CASE WHEN interval_ms < $2 THEN interval_ms ELSE $2 END
+             {OVERDUE}"
+        ))
         .bind(now)
-        .bind(overdue * MS_PER_CHECK + 1)
+        .bind((requests * MS_PER_CHECK).max(1))
         .commit(&self.db)
         .await
         .map(drop)

@@ -21,7 +21,7 @@ const EXCERPT_CHARS: usize = 320;
 /// Of one change, this much can be searched.
 const SEARCHED_BYTES: usize = 64 << 10;
 /// Past this, the fast level's tables are too small to find the old text in the new.
-const LONG_TEXT_BYTES: usize = 256 << 10;
+const LONG_TEXT_BYTES: usize = 64 << 10;
 
 fn pack(text: &str, prefix: &str) -> Result<Vec<u8>> {
     thread_local!(static CONTEXT: RefCell<CCtx<'static>> = RefCell::default());
@@ -227,7 +227,7 @@ mod tests {
 
     #[test]
     fn a_small_edit_to_a_text_of_any_size_packs_small() {
-        for lines in [1_000_u32, 10_000, 200_000] {
+        for lines in [1_000_u32, 2_600, 10_000, 200_000] {
             let old: String = (0..lines)
                 .map(|n| blake3::hash(&n.to_le_bytes()).to_hex()[..24].to_owned() + "\n")
                 .collect();
