@@ -41,6 +41,8 @@ pub struct Rules {
     pub raw_source: bool,
     /// Kinds of noise to treat as content.
     pub keep_noise: Vec<NoiseKind>,
+    /// Compare the page even if it looks like an error, a check for robots, or empty or cut off.
+    pub read_anyway: bool,
     /// Compare only the price and stock that the page declares.
     pub price_only: bool,
     /// Report a new price only if it is below this.

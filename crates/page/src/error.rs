@@ -81,7 +81,7 @@ pub enum Unreadable {
     NeedsScripts,
     #[error("The page is nested too deeply to be read.")]
     TooDeep,
-    #[error("The chosen parts of the page add up to more than 64 MB of text.")]
+    #[error("The page holds too much to compare: over 64 MB of text, or a million elements.")]
     TooLarge,
     #[error("The {language} `{expression}` matched nothing. Choose another part of the page.")]
     NoMatch { language: &'static str, expression: String },

@@ -34,7 +34,8 @@ const CHALLENGE_MARKUP: &str = "\
     _Incapsula_Resource\\?(?:CW|SWU)|AwsWafIntegration|anubis_challenge|/errors/validateCaptcha";
 
 const ERROR_HEADINGS: &str = "\
-    (?:(?:http )?(?:error|status)(?: code)?:? )?[45][0-9][0-9](?: error)?|error|(?:page|file) not found|not found|forbidden|\
+    (?:http )?(?:error|status)(?: code)?:? [45][0-9][0-9]|[45][0-9][0-9] error|40[34]|50[23]|error|\
+    (?:page|file) not found|not found|forbidden|\
     unauthorized|access denied|too many requests|rate limit(?:ed| exceeded)|bad (?:gateway|request)|\
     gateway time-?out|(?:internal )?server error|(?:application|database|runtime) error|\
     (?:service|site|website) (?:is )?(?:temporarily |currently )?unavailable|temporarily unavailable|\
@@ -88,7 +89,7 @@ pub(crate) fn check_html(source: &str, text: &str, facts: &Facts) -> Result<(), 
     let has_phrase = challenge_phrase.is_match(text);
     let has_markup = || regex!(CHALLENGE_MARKUP).is_match(source);
     let has_widget =
-        || regex!("(?i-u)captcha|turnstile|noindex|http-equiv=.?refresh").is_match(source);
+        || regex!("(?i-u)captcha|turnstile|noindex|http-equiv=[\"']?refresh").is_match(source);
     let phrase_leads = headings().chain(first_line).any(|line| challenge_phrase.is_match(line));
     let is_challenge = if has_heading || phrase_leads {
         lacks_navigation && (has_phrase || is_bare) || has_markup() || (has_phrase && has_widget())

@@ -38,6 +38,11 @@ pub use kind::kind_of;
 pub use lines::split_addresses;
 pub use reader::{Reader, Reading};
 
+/// Selections overlap and relative addresses grow, so a text can be far longer than its page.
+const MAX_TEXT_BYTES: usize = 64 << 20;
+/// In a tree, which only selectors and XML need.
+const MAX_NODES: usize = 1_000_000;
+
 /// A successful reply, already decompressed.
 #[derive(Clone, Copy, Debug)]
 pub struct Fetched<'a> {

@@ -4,6 +4,7 @@
 use model::rules::NoiseKind;
 
 use crate::noise::{Base, Hint, Sieve};
+use crate::{MAX_TEXT_BYTES, Unreadable};
 
 const ADDRESS_OPEN: char = '⟨';
 const ADDRESS_CLOSE: char = '⟩';
@@ -65,6 +66,14 @@ impl<'s> Lines<'s> {
 
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    pub fn check_size(&self) -> Result<(), Unreadable> {
+        if self.text.len() + self.addresses.len() > MAX_TEXT_BYTES {
+            Err(Unreadable::TooLarge)
+        } else {
+            Ok(())
+        }
     }
 
     pub fn finish(mut self) -> String {

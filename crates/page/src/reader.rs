@@ -35,6 +35,7 @@ pub struct Reader {
     kept_noise: Vec<NoiseKind>,
     raw_source: bool,
     price_only: bool,
+    read_anyway: bool,
 }
 
 impl Reader {
@@ -48,6 +49,7 @@ impl Reader {
             filter,
             kept_noise: rules.keep_noise.clone(),
             raw_source: rules.raw_source,
+            read_anyway: rules.read_anyway,
         })
     }
 
@@ -101,6 +103,10 @@ impl Reader {
         Ok(reading)
     }
 
+    fn unless_overruled(&self, verdict: Result<(), Unreadable>) -> Result<(), Unreadable> {
+        if self.read_anyway { Ok(()) } else { verdict }
+    }
+
     fn read_page(&self, fetched: Fetched, sieve: &mut Sieve) -> Result<Reading, Unreadable> {
         let kind = kind_of(fetched);
         if matches!(kind, PageKind::Pdf | PageKind::File) {
@@ -139,7 +145,7 @@ impl Reader {
         if text.is_empty() {
             return Err(Unreadable::Empty);
         }
-        failure::check_message(&text)?;
+        self.unless_overruled(failure::check_message(&text))?;
         self.selection.check_fits(false, false)?;
         Ok(Reading::new(kind, text))
     }
@@ -147,7 +153,7 @@ impl Reader {
     fn read_json(&self, source: &str, sieve: &mut Sieve) -> Result<Reading, Unreadable> {
         self.selection.check_fits(false, true)?;
         let documents = json::parse(source)?;
-        documents.first().map_or(Ok(()), json::check_not_error)?;
+        self.unless_overruled(documents.first().map_or(Ok(()), json::check_not_error))?;
         let text = json::to_text(&self.selection.in_json(documents)?, sieve)?;
         Ok(Reading::new(PageKind::Json, text))
     }
@@ -181,9 +187,9 @@ impl Reader {
             *sieve = sieve.keeping(&[NoiseKind::Hidden]);
             (text, facts) = whole_page(source, base, sieve)?;
         }
-        failure::check_html(source, &text, &facts)?;
+        self.unless_overruled(failure::check_html(source, &text, &facts))?;
         let offer = offer::declared(&facts.json_ld, &facts.properties);
-        let blank = failure::check_not_blank(&text, &facts);
+        let blank = self.unless_overruled(failure::check_not_blank(&text, &facts));
         let base = base.moved_to(facts.base.as_deref());
         if self.selection.includes_json() && !self.selection.includes_markup() {
             self.selection.check_fits(true, !facts.json_ld.is_empty())?;
@@ -191,7 +197,7 @@ impl Reader {
         } else if self.selection.needs_tree() {
             *sieve = sieve.keeping(&[]);
             let chosen =
-                self.read_tree(&Document::from(source), &base, sieve, |node, scope, lines| {
+                self.read_tree(&html::parse_tree(source)?, &base, sieve, |node, scope, lines| {
                     write_element(node, scope, &base, lines)
                 });
             if !self.selection.includes_markup()

@@ -5,10 +5,10 @@ use html5ever::{Namespace, QualName, ns};
 use model::rules::NoiseKind;
 use quick_xml::events::{BytesStart, Event};
 
-use crate::Unreadable;
 use crate::html::{self, Scope, unescape};
 use crate::lines::Lines;
 use crate::noise::{Base, noise_in_field};
+use crate::{MAX_NODES, Unreadable};
 
 const MAX_DEPTH: usize = 256;
 
@@ -38,6 +38,7 @@ pub(crate) fn parse(source: &str) -> Result<Document, Unreadable> {
             Event::CData(part) => text.push_str(&part),
             Event::GeneralRef(name) => text.push_str(&unescape(&format!("&{};", &*name))),
             Event::Start(_) if open.len() > MAX_DEPTH => return Err(Unreadable::TooDeep),
+            Event::Start(_) if document.tree.len() > MAX_NODES => return Err(Unreadable::TooLarge),
             Event::Start(tag) => {
                 let id = document.tree.create_node(NodeData::Element(element(&tag, &open)));
                 parent.append_child(&id);

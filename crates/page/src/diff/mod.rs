@@ -13,7 +13,7 @@ pub(crate) use words::is_unspaced;
 const CONTEXT_LINES: usize = 2;
 /// Beyond this much text, changes are counted but not kept.
 const MAX_SHOWN_BYTES: usize = 2 << 20;
-/// Beyond this many tokens in all, sequences are compared as bags, in linear time.
+/// Beyond this many tokens in all, sequences are aligned greedily, in linear time.
 const MAX_ALIGNED_TOKENS: usize = 100_000;
 /// Word-level work in one diff. Later edits are shown as whole lines.
 const MAX_REFINED_BYTES: usize = 1 << 20;
@@ -27,7 +27,7 @@ pub fn diff(old: &str, new: &str) -> Diff {
     let mut shown_to = None;
     for (index, (removed, added)) in edits.iter().enumerate() {
         let from = removed.start.saturating_sub(CONTEXT_LINES).max(shown_to.unwrap_or(0));
-        if shown_to != Some(from) && !builder.diff.truncated {
+        if shown_to != Some(from) && builder.shown_bytes < MAX_SHOWN_BYTES {
             let (old_line, new_line) =
                 (from as u32 + 1, (added.start - (removed.start - from)) as u32 + 1);
             builder.diff.hunks.push(Hunk { old_line, new_line, rows: Vec::new() });
@@ -106,15 +106,18 @@ struct Builder {
 }
 
 impl Builder {
-    fn push(&mut self, row: Row) {
+    fn push(&mut self, mut row: Row) {
         const SPAN_BYTES: usize = 32;
         self.diff.words_added += words::count(&row, Op::Added);
         self.diff.words_removed += words::count(&row, Op::Removed);
-        if self.shown_bytes > MAX_SHOWN_BYTES {
-            self.diff.truncated |= row.is_changed();
-        } else if let Some(hunk) = self.diff.hunks.last_mut() {
-            self.shown_bytes +=
-                row.spans.iter().map(|span| span.text.len() + SPAN_BYTES).sum::<usize>();
+        row.spans.retain_mut(|span| {
+            let room = MAX_SHOWN_BYTES.saturating_sub(self.shown_bytes);
+            self.diff.truncated |= span.op != Op::Same && span.text.len() >= room;
+            span.text.truncate(span.text.floor_char_boundary(room));
+            self.shown_bytes += span.text.len() + SPAN_BYTES;
+            room > 0
+        });
+        if let Some(hunk) = self.diff.hunks.last_mut().filter(|_| !row.spans.is_empty()) {
             hunk.rows.push(row);
         }
     }

@@ -1,12 +1,16 @@
 //! The links that lead out of a page.
 
+use std::borrow::Cow;
+
 use url::Url;
 
 use super::role::Role;
 use super::{Tag, Token, Tokenizer, unescape};
 use crate::{Fetched, decode};
 
+const MAX_LINKS: usize = 50_000;
 const MAX_TEXT_BYTES: usize = 500;
+const MAX_BASE_BYTES: usize = 2_048;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Link {
@@ -24,7 +28,7 @@ pub fn links(fetched: Fetched) -> Vec<Link> {
     let mut tokens = Tokenizer::new(&source);
     let mut found = Vec::<(String, String, bool)>::new();
     let (mut base, mut in_link, mut page_nofollow) = (None, false, false);
-    while let Some(token) = tokens.next_token() {
+    while let Some(token) = tokens.next_token().filter(|_| found.len() < MAX_LINKS) {
         let text = match token {
             Token::Start(tag) => {
                 if let Some(target) = target(tag) {
@@ -33,7 +37,7 @@ pub fn links(fetched: Fetched) -> Vec<Link> {
                 } else if tag.is("a") {
                     in_link = false;
                 } else if tag.is("base") && base.is_none() {
-                    base = tag.attribute("href");
+                    base = base_target(tag);
                 } else if tag.is("meta") && tag.has_word("name", "robots") {
                     page_nofollow |= regex!("(?i-u)nofollow|(?:^|[ ,])none")
                         .is_match(tag.raw("content").unwrap_or_default());
@@ -66,6 +70,11 @@ pub fn links(fetched: Fetched) -> Vec<Link> {
         })
     };
     found.into_iter().filter_map(resolve).collect()
+}
+
+/// A base is copied into every relative address, so an absurdly long one is passed over.
+pub(super) fn base_target<'a>(tag: Tag<'_, 'a>) -> Option<Cow<'a, str>> {
+    tag.attribute("href").filter(|target| target.len() <= MAX_BASE_BYTES)
 }
 
 fn target(tag: Tag) -> Option<String> {

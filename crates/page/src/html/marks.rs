@@ -1,17 +1,9 @@
 //! What an element's attributes say about it: that it is hidden, an advert, a counter or a clock.
 
 use super::Tag;
+use super::adverts::{AdvertMark, is_advert_label};
 use super::role::Role;
 use crate::noise::Hint;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum AdvertMark {
-    #[default]
-    None,
-    /// A name such as `ad`, which a page of small ads or vacancies uses for its content.
-    Weak,
-    Plain,
-}
 
 #[derive(Default)]
 pub(super) struct Marks<'a> {
@@ -20,16 +12,19 @@ pub(super) struct Marks<'a> {
     pub hint: Option<Hint<'a>>,
     /// The name of a microdata or OpenGraph property.
     pub property: Option<&'a str>,
+    /// The address of a picture set through `style`, as written.
+    pub background: Option<&'a str>,
 }
 
 const PLAIN_ADVERT_NAMES: &str = "\
-    (?:ads?|advert|adv)[-_]*(?:slot|banner|unit|zone|space|spot|placement|leaderboard|sidebar|top|\
-        bottom|header|footer|sticky|inline|rectangle|billboard|skyscraper|rotator|[0-9]+x[0-9]+)s?|\
-    (?:banner|display|google|sidebar|top|bottom|header|footer|sticky|inline|native|leaderboard|gpt|\
-        dfp|carbon)[-_]*(?:ads?|adverts?)|\
-    adsbygoogle|adsense|adfox|adrotate|adthrive|taboola|outbrain|yandex_rtb|\
-    werbung|werbebanner|werbeplatz|publicidade?|publicite|pubblicita|reklam[ae]?|guanggao|koukoku";
-const WEAK_ADVERT_NAMES: &str = "ads?|adverts?|advertisements?|advertising|sponsored|anzeige|pub|advertentie|ad(?:box|container|wrapper)";
+    (?:ads?|advert|adv)[-_]*(?:slot|banner|unit|zone|space|spot|placement|leaderboard|sidebar|\
+        sticky|rectangle|billboard|skyscraper|rotator|[0-9]+x[0-9]+)s?|\
+    (?:banner|display|google|sidebar|sticky|native|leaderboard|gpt|dfp|carbon)[-_]*(?:ads?|adverts?)|\
+    adsbygoogle|adsense|adfox|adrotate|adthrive|taboola|outbrain|yandex_rtb|werbebanner|werbeplatz";
+const LIKELY_ADVERT_NAMES: &str = "\
+    advert(?:isement)?|sponsored|ads?[-_]?(?:box|container|wrapper|wrap|block|area)|\
+    werbung|publicidade?|publicite|pubblicita|reklam[ae]?|guanggao|koukoku";
+const WEAK_ADVERT_NAMES: &str = "ads?|adverts|advertisements|advertising|anzeige|advertentie";
 const COUNTER_NAMES: &str = "\
     (?:page|post|num)?[-_]?views|(?:views?|hits?|visits?|visitors?|read)[-_]*(?:count|counter|num)|\
     hits|busuanzi_value";
@@ -53,6 +48,8 @@ impl<'a> Marks<'a> {
             } else if is("style") {
                 let hides = regex!(r"(?i-u)(?:^|[; ])(?:display *: *none|visibility *: *hidden)");
                 marks.hidden |= hides.is_match(value);
+                marks.background =
+                    value.split_once("url(").and_then(|(_, rest)| rest.split(')').next());
             } else if is("itemprop") || is("property") {
                 marks.property = Some(value);
             } else if is("datetime") && value.starts_with(|c: char| c.is_ascii_digit()) {
@@ -71,8 +68,15 @@ impl<'a> Marks<'a> {
 
     fn read_names(&mut self, names: &str) {
         let any = regex!(name_pattern(
-            &[PLAIN_ADVERT_NAMES, WEAK_ADVERT_NAMES, COUNTER_NAMES, CLOCK_NAMES, AGE_NAMES]
-                .join("|")
+            &[
+                PLAIN_ADVERT_NAMES,
+                LIKELY_ADVERT_NAMES,
+                WEAK_ADVERT_NAMES,
+                COUNTER_NAMES,
+                CLOCK_NAMES,
+                AGE_NAMES
+            ]
+            .join("|")
         ));
         if !any.is_match(names) {
             return;
@@ -84,6 +88,8 @@ impl<'a> Marks<'a> {
         for name in names.split_ascii_whitespace().filter(|name| !describes_other.is_match(name)) {
             if regex!(name_pattern(PLAIN_ADVERT_NAMES)).is_match(name) {
                 self.advert = AdvertMark::Plain;
+            } else if regex!(name_pattern(LIKELY_ADVERT_NAMES)).is_match(name) {
+                self.advert = self.advert.max(AdvertMark::Likely);
             } else if regex!(name_pattern(WEAK_ADVERT_NAMES)).is_match(name) {
                 self.advert = self.advert.max(AdvertMark::Weak);
             } else if regex!(format!("(?i-u)(?:^|[_-])(?:{COUNTER_NAMES})(?:$|_)")).is_match(name) {
@@ -115,33 +121,4 @@ fn is_revealed_on_demand(tag: Tag) -> bool {
     tag.has_word("role", "tabpanel")
         || tag.has_word("role", "region")
         || ["class", "id"].iter().filter_map(|key| tag.raw(key)).any(|value| names.is_match(value))
-}
-
-/// Whether the text is just the word with which publishers label an advert.
-pub(super) fn is_advert_label(text: &str) -> bool {
-    const LABELS: &str = "\
-        ads?|adverts?|advertisements?|advertising|sponsored(?: (?:content|links?|post))?|promoted|\
-        ads by .{2,20}|paid content|anzeigen?|werbung|gesponsert|publicités?|sponsorisé|\
-        contenu sponsorisé|publicidade?|patrocinado|anuncio|anúncio|pubblicità|sponsorizzato|\
-        advertentie|gesponsord|reklam[ae]?|annons|annonse|mainos|hirdetés|publicitate|διαφήμιση|\
-        реклама|на правах рекламы|广告|廣告|赞助|推广|広告|スポンサーリンク|pr|광고|إعلان|विज्ञापन|iklan|\
-        quảng cáo|โฆษณา";
-    text.len() <= 48
-        && regex!(format!(r"(?i)^[ (\[【–—-]*(?:{LABELS})[ :)\]】–—-]*$")).is_match(text)
-}
-
-/// Whether a title or heading announces a page whose content is advertisements.
-pub(super) fn announces_adverts(title: &str) -> bool {
-    regex!(
-        "(?i)(?:^| )(?:ads|adverts)(?:$|[ :,])|advertisement|classified|for sale|vacanc|jobs|tender|\
-         recruit|marketplace|anzeigen|annonces|anuncios|anúncios|annunci|advertenties|ogłoszenia|\
-         объявлен|分类信息|求人"
-    )
-    .is_match(title)
-}
-
-/// Whether an address leads to an advert server or a click counter.
-pub(super) fn is_advert_address(address: &str) -> bool {
-    regex!(r"(?-u)doubleclick\.net|googlesyndication\.|googleadservices\.|amazon-adsystem\.|/adclick|/adserver?[/.]")
-        .is_match(address)
 }

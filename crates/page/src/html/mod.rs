@@ -1,5 +1,6 @@
-//! HTML without a tree: a tokenizer, and the text, links and safe copy that are read from it.
+//! HTML: a tokenizer, and the text, links and safe copy that are read from it.
 
+mod adverts;
 mod entities;
 mod facts;
 mod links;
@@ -9,6 +10,7 @@ mod picker;
 mod role;
 mod text;
 mod tokens;
+mod tree;
 
 pub use entities::unescape;
 pub(crate) use facts::Facts;
@@ -16,3 +18,4 @@ pub use links::{Link, links};
 pub use picker::picker_copy;
 pub(crate) use text::{Scope, write_text};
 pub use tokens::{Tag, Token, Tokenizer};
+pub(crate) use tree::parse_tree;

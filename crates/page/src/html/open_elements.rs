@@ -40,9 +40,9 @@ impl<'a, T> OpenElements<'a, T> {
         if self.stack.len() > depth { self.stack.pop() } else { None }
     }
 
-    /// Called once a tag.
-    pub fn check_limits(&mut self) -> Result<(), Unreadable> {
-        self.work += self.stack.len();
+    /// Called once a tag. A tree builder also compares each attribute with all before it.
+    pub fn check_limits(&mut self, attributes: usize) -> Result<(), Unreadable> {
+        self.work += self.stack.len() + attributes.saturating_mul(attributes) / 2;
         if self.stack.len() > MAX_DEPTH || self.work > MAX_WORK {
             return Err(Unreadable::TooDeep);
         }

@@ -4,17 +4,15 @@ use std::borrow::Cow;
 
 use model::rules::NoiseKind;
 
-use super::marks::{self, AdvertMark, Marks};
+use super::adverts::{self, AdvertMark, Slot, Tally};
+use super::links::base_target;
+use super::marks::Marks;
 use super::open_elements::{Open, OpenElements};
 use super::role::Role;
 use super::{Facts, Tag, Token, Tokenizer, unescape};
 use crate::Unreadable;
-use crate::lines::{Lines, split_addresses};
+use crate::lines::Lines;
 use crate::noise::{self, Base, Hint};
-
-/// Anything with more text is too big to be one advert, whatever it is called.
-const MAX_ADVERT_BYTES: usize = 1_500;
-const MAX_DOUBTFUL_ADVERT_BYTES: usize = 400;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Scope {
@@ -38,23 +36,6 @@ struct Inherited<'a> {
     in_main_heading: bool,
     hint: Option<Hint<'a>>,
     property: Option<&'a str>,
-}
-
-/// Running totals. The difference between two readings tells what an element holds.
-#[derive(Clone, Copy, Default)]
-struct Tally {
-    headings: u32,
-    main_headings: u32,
-    links: u32,
-    paid_links: u32,
-    labels: u32,
-}
-
-/// An element that may turn out to be an advert once its contents are known.
-struct Slot {
-    mark: AdvertMark,
-    text_start: usize,
-    tally: Tally,
 }
 
 struct State<'a> {
@@ -127,7 +108,8 @@ impl<'a> Writer<'a, '_, '_> {
     }
 
     fn start(&mut self, tag: Tag<'_, 'a>) -> Result<(), Unreadable> {
-        self.open.check_limits()?;
+        self.open.check_limits(tag.attributes.len())?;
+        self.lines.check_size()?;
         let role = Role::of(tag.name);
         let chosen = std::mem::take(&mut self.next_is_chosen);
         if role == Role::Root {
@@ -153,6 +135,9 @@ impl<'a> Writer<'a, '_, '_> {
             }
             slot = self.open_slot(role, marks.advert, chosen);
             self.show(tag, role);
+            if let Some(address) = marks.background {
+                self.picture(tag, unescape(address).trim_matches(['"', '\'', ' ']), "");
+            }
         }
         let inherited = std::mem::replace(&mut self.here, outer);
         let element = Open { name: tag.name, role, state: State { inherited, slot } };
@@ -178,7 +163,7 @@ impl<'a> Writer<'a, '_, '_> {
                 self.facts.has_scripts |= !self.in_json_ld;
             }
             Role::Void if tag.is("base") && self.facts.base.is_none() => {
-                self.facts.base = tag.attribute("href");
+                self.facts.base = base_target(tag);
                 self.base = Cow::Owned(self.base.moved_to(self.facts.base.as_deref()));
             }
             _ => {}
@@ -246,7 +231,7 @@ impl<'a> Writer<'a, '_, '_> {
         self.here.in_link = true;
         self.tally.links += 1;
         self.facts.links += 1;
-        let is_paid = tag.has_word("rel", "sponsored") || marks::is_advert_address(&address);
+        let is_paid = tag.has_word("rel", "sponsored") || adverts::is_advert_address(&address);
         if is_paid && self.lines.sieve().set_aside(NoiseKind::Advert, &address) {
             self.tally.paid_links += 1;
             self.here.in_paid_link = true;
@@ -267,7 +252,7 @@ impl<'a> Writer<'a, '_, '_> {
 
     fn picture(&mut self, tag: Tag, address: &str, description: &str) {
         let is_speck = |side| matches!(tag.raw(side), Some("0" | "1" | "1px"));
-        let noise = if self.here.in_paid_link || marks::is_advert_address(address) {
+        let noise = if self.here.in_paid_link || adverts::is_advert_address(address) {
             Some(NoiseKind::Advert)
         } else if is_speck("width") && is_speck("height") {
             Some(NoiseKind::Hidden)
@@ -277,13 +262,14 @@ impl<'a> Writer<'a, '_, '_> {
         if noise.is_some_and(|kind| self.lines.sieve().set_aside(kind, address)) {
             return;
         }
+        self.tally.pictures += 1;
         self.facts.pictures += usize::from(!self.here.in_noscript);
         self.lines.push_description(description);
         self.lines.push_address(&self.base, address);
     }
 
     fn end(&mut self, name: &str) -> Result<(), Unreadable> {
-        self.open.check_limits()?;
+        self.open.check_limits(0)?;
         match self.open.depth_at_end(name) {
             Some(depth) => self.close_to(depth),
             None => match Role::of(name) {
@@ -366,7 +352,7 @@ impl<'a> Writer<'a, '_, '_> {
         if self.here.in_main_heading {
             self.facts.heading.get_or_insert_default().push_str(words);
         } else if !self.here.in_link && self.lines.is_at_line_start() {
-            self.tally.labels += u32::from(marks::is_advert_label(words));
+            self.tally.labels += u32::from(adverts::is_advert_label(words));
         }
         if self.here.in_header_cell
             && let Some(table) = self.tables.last_mut()
@@ -392,7 +378,7 @@ impl<'a> Writer<'a, '_, '_> {
     fn open_slot(&mut self, role: Role, mark: AdvertMark, chosen: bool) -> Option<Slot> {
         let may_be_labelled = role == Role::Section && !self.here.in_cell && !chosen;
         let is_marked = mark == AdvertMark::Plain
-            || (mark == AdvertMark::Weak && (role.starts_a_line() || role == Role::Link));
+            || (mark != AdvertMark::None && (role.starts_a_line() || role == Role::Link));
         if !(is_marked || may_be_labelled) || !self.lines.sieve().sets_aside(NoiseKind::Advert) {
             return None;
         }
@@ -402,35 +388,9 @@ impl<'a> Writer<'a, '_, '_> {
 
     fn close_slot(&mut self, name: &str, slot: &Slot) {
         self.lines.end_line();
-        let (now, then) = (self.tally, slot.tally);
-        let has_evidence = now.labels > then.labels || now.paid_links > then.paid_links;
         let Some(text) = self.lines.text().get(slot.text_start..) else { return };
-        if (slot.mark == AdvertMark::None && !has_evidence)
-            || now.main_headings > then.main_headings
-            || text.len() > MAX_ADVERT_BYTES
-        {
-            return;
-        }
-        let is_aside = name.eq_ignore_ascii_case("aside");
-        let is_small = text.len() <= MAX_DOUBTFUL_ADVERT_BYTES && now.links - then.links <= 3;
-        let titles = [&self.facts.title, &self.facts.heading];
-        let page_is_of_adverts =
-            || titles.into_iter().flatten().any(|t| marks::announces_adverts(t));
-        let is_advert = match slot.mark {
-            AdvertMark::Plain => true,
-            AdvertMark::Weak if is_aside || now.paid_links > then.paid_links => true,
-            AdvertMark::Weak => {
-                let is_banner = is_small && now.headings == then.headings && now.links > then.links;
-                (has_evidence || is_banner) && !page_is_of_adverts()
-            }
-            AdvertMark::None => {
-                let first_line = split_addresses(text.lines().next().unwrap_or_default()).0;
-                let is_labelled = is_small && marks::is_advert_label(first_line);
-                is_labelled && (is_aside || (now.links > then.links && !page_is_of_adverts()))
-            }
-        };
-        if is_advert {
-            self.tally = then;
+        if slot.is_advert(name, text, self.tally, &self.facts) {
+            self.tally = slot.tally;
             self.lines.set_aside_from(slot.text_start, NoiseKind::Advert);
         }
     }

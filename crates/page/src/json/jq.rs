@@ -16,9 +16,13 @@ use jaq_core::path::Part;
 use jaq_core::{Compiler, Ctx, DataT, Lut, Vars, native};
 use jaq_json::{Num, Val};
 
-use super::{MAX_DEPTH, MAX_TEXT_BYTES};
+use super::MAX_DEPTH;
+use crate::MAX_TEXT_BYTES;
 use crate::error::Fault;
 
+/// A filter may take more steps over a larger document, up to a ceiling.
+const BASE_STEPS: usize = 1_000_000;
+const STEPS_PER_INPUT_BYTE: usize = 4;
 const MAX_STEPS: usize = 20_000_000;
 const MAX_STACK_BYTES: usize = 512 * 1024;
 /// Copying this many bytes counts as one step, which also bounds all that a filter can hold.
@@ -94,10 +98,14 @@ impl Host<'_> {
     }
 
     fn measure(&self, value: &Val) {
-        let mut bytes = 0;
-        add_size(value, 0, &mut bytes);
-        self.spend(bytes / BYTES_PER_STEP);
+        self.spend(size_of_value(value) / BYTES_PER_STEP);
     }
+}
+
+fn size_of_value(value: &Val) -> usize {
+    let mut bytes = 0;
+    add_size(value, 0, &mut bytes);
+    bytes
 }
 
 fn add_size(value: &Val, depth: usize, bytes: &mut usize) {
@@ -189,10 +197,12 @@ impl Jq {
     }
 
     pub fn run(&self, inputs: &[Val]) -> Result<Vec<Val>, String> {
-        let steps_left = Cell::new(MAX_STEPS);
+        let steps_left = Cell::new(0);
         let host =
             Host { lut: &self.0.lut, steps_left: &steps_left, stack_start: stack_position() };
         let outputs = catch_unwind(AssertUnwindSafe(|| {
+            let size: usize = inputs.iter().map(size_of_value).sum();
+            steps_left.set(MAX_STEPS.min(BASE_STEPS + STEPS_PER_INPUT_BYTE * size));
             let context = Ctx::<Bounded>::new(host, Vars::new([]));
             let outputs =
                 inputs.iter().flat_map(|input| self.0.id.run((context.clone(), input.clone())));

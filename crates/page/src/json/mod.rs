@@ -11,12 +11,10 @@ pub(crate) use jq::Jq;
 pub(crate) use path::JsonPath;
 
 use crate::noise::{Sieve, noise_in_field, placeholder};
-use crate::{Unreadable, failure};
+use crate::{MAX_TEXT_BYTES, Unreadable, failure};
 
 /// serde_json's own limit, which also keeps the recursion here shallow.
 const MAX_DEPTH: usize = 128;
-/// Selections may overlap, so their text can be far longer than the page.
-pub(crate) const MAX_TEXT_BYTES: usize = 64 << 20;
 
 /// Reads one document, or several in a row (JSON Lines).
 pub(crate) fn parse(source: &str) -> Result<Vec<Val>, Unreadable> {

@@ -44,6 +44,16 @@ impl Base {
         {
             let plain = unscramble_email(scrambled).unwrap_or_default();
             let _ = write!(out, "mailto:{}", plain.replace(char::is_whitespace, "%20"));
+        } else if address.starts_with("mailto:") {
+            // Some sites hide an address by escaping different characters at each load.
+            let plain = regex!("(?i-u)%(2[de]|[3-7][0-9a-f])").replace_all(
+                address,
+                |escape: &regex::Captures| {
+                    u8::from_str_radix(&escape[1], 16)
+                        .map_or(String::new(), |byte| char::from(byte).to_string())
+                },
+            );
+            out.push_str(&plain.replace(char::is_whitespace, "%20"));
         } else if let Some((folder, rest)) = self.resolve_simply(address) {
             out.push_str(folder);
             write_clean(rest, out, sieve);
@@ -139,7 +149,7 @@ impl Context {
         };
         let always = regex!(
             "(?i-u)^(?:(?:utm|mtm|pk|hsa|pd_rd|pf_rd|mc|oly|vero|_hs|_ga|_nc|at|ns|wt)[_.][\\w.]+|\
-             x-(?:amz|goog)-[\\w-]+|[a-z]*clid|[gw]braid|gad_source|_ga|_gl|_hsenc|_hsmi|__hs[a-z]+|\
+             x-(?:amz|goog)-[\\w-]+|[a-z]*clid|msclkid|[gw]braid|gad_source|_ga|_gl|_hsenc|_hsmi|__hs[a-z]+|\
              igshid|igsh|mkt_tok|srsltid|spm|scm|xtor|trk|trackingid|tracking_id|click_?id|ref_src|ref_|\
              cmpid|icid|ncid|_openstat|impression_?id|request_?id|\
              phpsessid|jsessionid|aspsessionid\\w*|sessid|cfid|cftoken|oscsid|zenid|\
@@ -162,7 +172,9 @@ impl Context {
             }
             // `?v=1.3` on a download is a new release, and `watch?v=…` is another video.
             "v" | "ver" | "version" | "rev" | "r" | "time" | "hash" | "h" | "itok" | "build" => {
-                (self.is_file && is_timestamp(value)) || (self.is_asset && is_random(value))
+                // Sixteen digits may as well be an id.
+                ((self.is_file || value.len() <= 13) && is_timestamp(value))
+                    || (self.is_asset && is_random(value))
             }
             _ => false,
         }

@@ -153,7 +153,9 @@ pub fn moment() -> String {
     let part = format!("(?:{number}|{name})");
     let zone =
         "(?: ?(?:[ap]\\.?m\\.?|uhr|utc|gmt|(?-i:[A-Z]{1,3}T|MSK|MES?Z)|[+-][0-9]{2}:?[0-9]{2}))*";
-    format!("(?:{part}(?:,? ?| (?:at|um|à|de|a las|às|alle|в|of|-) )){{0,7}}{number}{zone}")
+    // It cannot end in a short bare number, which may be whatever comes next on the line.
+    let last = "[0-9]{1,4}(?:[-/.:th][0-9]{1,6})+z?|(?:19|20)[0-9]{2}|[0-9]{1,2}[日分秒일분초]";
+    format!("(?:{part}(?:,? ?| (?:at|um|à|de|a las|às|alle|в|of|-) )){{0,7}}(?:{last}){zone}")
 }
 
 /// The present time, announced as such.
@@ -171,7 +173,7 @@ pub fn clock() -> String {
 
 /// How long the server took, with the count of queries and memory that often follows.
 pub fn render_time() -> String {
-    let span = "[0-9]+(?:[.,][0-9]+)? ?(?:(?:milli)?seconds?|secs?|ms|µs|s|(?:milli)?sekunden?|sek|secondes?|\
+    let span = "[0-9]+(?:[.,][0-9]+)? ?(?:second\\(s\\)|(?:milli)?seconds?|secs?|ms|µs|s|(?:milli)?sekunden?|sek|secondes?|\
         segundos?|secondi|seconden|секунд[ыу]?|сек|мс|с|毫秒|ミリ秒|秒|초)";
     let made = "generated|rendered|served|created|built|loaded|processed|executed|generiert|erstellt|\
         erzeugt|générée?|generad[ao]|gerad[ao]|generat[ao]|gegenereerd|wygenerowan[ao]|сгенерирован[ао]?|создана";

@@ -96,7 +96,13 @@ impl Sieve {
                 }
             };
             if is_noise && self.set_aside(kind, clause.found) {
-                scrubbed.extend([&line[copied..range.start], placeholder(kind)]);
+                // Whether touching elements get a space depends on their text, which is the noise.
+                let gap = |touches: bool, at| {
+                    if touches && edges.binary_search(&at).is_ok() { " " } else { "" }
+                };
+                let lead = gap(line[..range.start].ends_with(char::is_alphanumeric), range.start);
+                let trail = gap(line[range.end..].starts_with(char::is_alphanumeric), range.end);
+                scrubbed.extend([&line[copied..range.start], lead, placeholder(kind), trail]);
                 copied = range.end;
             }
         }
@@ -170,6 +176,10 @@ fn candidates(line: &str, edges: &[usize]) -> Vec<(Range<usize>, Phrase)> {
         let mut from = 0;
         while let Some(hit) = regex.find_at(&terminated, from) {
             let range = hit.start()..terminated.floor_char_boundary(hit.end() - 1);
+            if range.len() > MAX_LABEL_BYTES {
+                from = range.end;
+                continue;
+            }
             let overlaps = found
                 .range(..range.end)
                 .next_back()

@@ -5,8 +5,9 @@ use std::cell::Cell;
 use super::nodes::{Kind, Nodes};
 use super::syntax::{Axis, Expression, Step, Test};
 
-/// Nodes visited, values compared and runs of sixteen bytes copied.
-const MAX_STEPS: usize = 30_000_000;
+/// A step is a node visited, two values compared or sixteen bytes copied.
+const BASE_STEPS: usize = 2_000_000;
+const STEPS_PER_NODE: usize = 100;
 
 pub(super) type Outcome<T> = Result<T, String>;
 
@@ -52,7 +53,7 @@ pub(super) struct Evaluator<'n, 'a> {
 
 impl<'n, 'a> Evaluator<'n, 'a> {
     pub fn new(nodes: &'n Nodes<'a>) -> Self {
-        Self { nodes, steps_left: Cell::new(MAX_STEPS) }
+        Self { nodes, steps_left: Cell::new(BASE_STEPS + STEPS_PER_NODE * nodes.list.len()) }
     }
 
     pub fn run(&self, expression: &Expression) -> Outcome<Value> {

@@ -8,7 +8,7 @@ use super::syntax::{Axis, Expression};
 use crate::xml::local_name;
 
 /// Compiling a pattern costs about as much as visiting this many nodes.
-const STEPS_PER_PATTERN: usize = 1_000;
+const STEPS_PER_PATTERN: usize = 200;
 
 /// How many arguments a function takes, if it exists.
 pub(super) fn arity(name: &str) -> Option<RangeInclusive<usize>> {

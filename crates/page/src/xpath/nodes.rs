@@ -92,10 +92,12 @@ impl<'a> Nodes<'a> {
     /// A test for `wanted`. Prefixes are taken as the document writes them; a name or prefix that
     /// it never uses falls back on the local name, so `atom:entry` and `entry` find each other.
     pub fn name_test<'t>(&self, wanted: &'t str) -> impl Fn(&str) -> bool + 't {
-        let prefix = wanted.split_once(':').map(|(prefix, _)| prefix);
-        let is_literal =
-            self.names.contains(&prefix.map_or(wanted.to_owned(), |prefix| format!("{prefix}:*")));
+        let mut prefix = wanted.split_once(':').map(|(prefix, _)| prefix);
+        prefix =
+            prefix.filter(|prefix| *prefix == "*" || self.names.contains(&format!("{prefix}:*")));
         let local = local_name(wanted);
+        let wanted = if prefix.is_some() { wanted } else { local };
+        let is_literal = prefix.map_or_else(|| self.names.contains(local), |prefix| prefix != "*");
         move |name| match (is_literal, local) {
             (false, "*") => true,
             (true, "*") => name.split_once(':').map(|(prefix, _)| prefix) == prefix,
