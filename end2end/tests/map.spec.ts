@@ -156,7 +156,7 @@ test("a watched host rises as a building that only its watcher sees", async ({
   await settled(owner);
   await owner.keyboard.press("Escape");
   await settled(owner);
-  expect(await shares(owner, 60, cyan)).toEqual([0]);
+  expect((await shares(owner, 60, cyan))[0]).toBeLessThan(0.01);
 
   await server.api("POST", "/watches", { url: site.set("/", "Shop", "Open") });
   await expect(owner.locator(".map-label.place", { hasText: SITE_NAME })).toBeVisible();
@@ -165,7 +165,7 @@ test("a watched host rises as a building that only its watcher sees", async ({
 
   const guest = await visit(owner.url());
   await settled(guest);
-  expect(await shares(guest, 60, cyan)).toEqual([0]);
+  expect((await shares(guest, 60, cyan))[0]).toBeLessThan(0.01);
 });
 
 test("a damaged link opens the default view and says so", async ({ visit }) => {

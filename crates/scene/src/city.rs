@@ -75,7 +75,8 @@ pub(crate) fn block(
         centre: patch.local(centre),
         half_width: half_width * cell_lots,
         height: height * cell_lots,
-        colour: theme.colours.of(cell.names.into()),
+        // Names per host, so that a tower has the colour of the buildings it stands for.
+        colour: theme.colours.of(cell.names.div_ceil(cell.hosts.max(1)).into()),
         subject,
     }
 }

@@ -150,6 +150,7 @@ fn candidate<'a>(camera: &Camera, sign: &'a Sign, showing: &[Label]) -> Option<C
     let text = shortened(&sign.text);
     let (char_px, height, lift) = match sign.kind {
         LabelKind::Beacon => (7.0, 24.0, 46.0),
+        LabelKind::Landmark => (6.8, 20.0, 58.0),
         kind if kind.is_flat() => (8.2, 16.0, 0.0),
         _ => (6.8, 20.0, 17.0),
     };

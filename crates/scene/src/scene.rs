@@ -149,7 +149,7 @@ impl Scene {
         let target = Camera::new(view, self.camera.size);
         (self.easing, self.destination) = (None, None);
         // Before anything has been shown there is nowhere to fly from.
-        if self.reduced_motion || self.landmarks.is_empty() {
+        if self.reduced_motion || self.tiles.get(Layer::Base, TileId::ROOT).is_none() {
             self.set_camera(target);
         } else {
             self.flight = Some(Flight::new(self.camera.view, target.view));
@@ -317,8 +317,8 @@ impl Scene {
             let area = self.area_of(&subject)?;
             let at = centre_of(area).extend(self.roof_of(&subject));
             let beam = Beam { foot: at, height_px, colour, ringed: kind != LabelKind::Landmark };
-            // From afar a landmark is only its beam, which leaves the networks' names their room.
-            let extent = if kind == LabelKind::Landmark { 1400.0 } else { f64::INFINITY };
+            // In a small window's view of the world a landmark is only its beam.
+            let extent = if kind == LabelKind::Landmark { 2800.0 } else { f64::INFINITY };
             Some((
                 Sign { kind, text: text.to_owned(), at, extent, subject },
                 (area.width == 1).then_some(beam),

@@ -151,8 +151,7 @@ impl Frame<'_> {
 
     fn boxes(&self, program: &Program, wanted: impl Fn(Form) -> bool) {
         self.begin(program);
-        let (scene, theme) = (self.scene, self.scene.theme());
-        program.use_uniform_if_required("selectionColour", colour(theme.selection));
+        let scene = self.scene;
         for (patch, mesh) in self.meshes().filter(|(patch, _)| wanted(patch.form)) {
             let (stretch, share) = match patch.form {
                 Form::Relief => (scene.camera().relief(), self.quality.relief),

@@ -4,7 +4,6 @@ uniform vec3 origin;
 uniform float stretch;
 // The selection's north-west and south-east corners, from the patch's.
 uniform vec4 selected;
-uniform vec3 selectionColour;
 uniform float windows;
 
 // From -1 to 1 across the box, with 1 at the walls that face the eye; and from 0 to 1 up it.
@@ -39,7 +38,7 @@ void main() {
     // The moon stands in the south-west.
     wallLight = 0.62 + toEye * vec2(-0.16, 0.14);
 #ifdef BUILDING
-    colour = mix(colour, selectionColour, chosen && selected.z - selected.x < 1.5 ? 0.3 : 0.0);
+    colour *= chosen && selected.z - selected.x < 1.5 ? 1.45 : 1.0;
     body = vec3(shape.zw, dot(shape.xy, vec2(7.31, 3.77)));
     facing = toEye;
 #else
