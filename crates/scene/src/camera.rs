@@ -59,9 +59,9 @@ impl Camera {
         let side = f64::from(SIDE);
         let aspect = self.size.x / self.size.y;
         let (x, y, distance, heading_degrees, tilt_degrees) = if aspect > 1.2 {
-            (0.6, 0.645, 1.09, 346.0, 49.0)
+            (0.64, 0.655, 1.1, 346.0, 49.0)
         } else {
-            (0.49, 0.62, 1.27 / aspect, 354.0, 34.0)
+            (0.49, 0.53, 1.27 / aspect, 354.0, 34.0)
         };
         Viewpoint {
             x: x * side,

@@ -76,7 +76,7 @@ impl Nudge {
 /// efficient zooming and panning".
 pub(crate) struct Flight {
     from: Viewpoint,
-    to: Viewpoint,
+    pub to: Viewpoint,
     elapsed_ms: f64,
 }
 

@@ -15,8 +15,8 @@ use crate::{
 };
 
 /// A square splits when its nearest cells would look wider than this.
-const TERRAIN_CELL_PX: f64 = 15.0;
-const CITY_CELL_PX: f64 = 20.0;
+const TERRAIN_CELL_PX: f64 = 14.0;
+const CITY_CELL_PX: f64 = 16.0;
 /// The world tile is drawn as squares of this length, which have as many cells as any other tile.
 const FIRST_TERRAIN_LENGTH: u8 = 4;
 const LAST_TERRAIN_LENGTH: u8 = 20;
@@ -39,6 +39,7 @@ pub(crate) struct Planner {
     lit: Option<u32>,
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Inputs<'a> {
     pub camera: &'a Camera,
     pub tiles: &'a Tiles,
@@ -94,6 +95,10 @@ impl Walk<'_> {
         else {
             return;
         };
+        // Ground seen at a slant covers fewer pixels, and needs less detail.
+        let camera = self.inputs.camera;
+        let cell_px =
+            cell_px * (camera.eye.z / camera.distance_to(hilbert::area_of(square))).sqrt();
         let enough = square.length() == FIRST_TERRAIN_LENGTH || terrain::says_all(known, square);
         let own = if enough { Some(parent.clone()) } else { self.fetch(Layer::Base, square) };
         match own {

@@ -170,7 +170,7 @@ impl Scene {
     pub fn advance(&mut self, step_ms: f64) -> bool {
         if let Some(flight) = &mut self.flight {
             let (view, landed) = flight.advance(step_ms);
-            self.flight.take_if(|_| landed);
+            self.stale |= self.flight.take_if(|_| landed).is_some();
             self.set_camera(Camera::new(view, self.camera.size));
         }
         if let Some(rest) = self.easing {
@@ -277,8 +277,12 @@ impl Scene {
         self.stale = false;
         let lit = if let Some(Selection::Network(asn)) = self.selection { Some(asn) } else { None };
         let Self { camera, tiles, layers, theme, .. } = self;
-        let plan = self.planner.plan(&Inputs { camera, tiles, layers, lit, theme });
-        self.tiles.want(plan.wanted);
+        let inputs = Inputs { camera, tiles, layers, lit, theme };
+        let plan = self.planner.plan(&inputs);
+        // A flight fetches for where it lands. What it passes over is drawn from the tiles at hand.
+        let landing = self.flight.as_ref().map(|flight| Camera::new(flight.to, camera.size));
+        let ahead = landing.map(|camera| self.planner.plan(&Inputs { camera: &camera, ..inputs }));
+        self.tiles.want(ahead.map_or(plan.wanted, |ahead| ahead.wanted));
         let fixtures = self.landmarks.iter().map(|(_, _, mast)| mast).chain([&self.pier]);
         let fixtures =
             fixtures.filter(|patch| self.camera.sees(patch.area, ceiling_of(patch.area))).cloned();

@@ -23,8 +23,7 @@ extern "C" {
 }
 
 pub(super) enum Refusal {
-    /// The viewer may not see this layer: the grant is revoked, or the sign-in has ended.
-    Denied,
+    SignedOut,
     Unavailable,
 }
 
@@ -77,7 +76,7 @@ pub(super) async fn fetch_tile(
         Layer::Base => ("base", String::new()),
         Layer::Commons => ("commons", String::new()),
         Layer::Mine => ("mine", String::new()),
-        Layer::Granted => ("mine", format!("?grant={}", grant.ok_or(Refusal::Denied)?)),
+        Layer::Granted => ("mine", format!("?grant={}", grant.unwrap_or_default())),
     };
     let timeout = web_sys::AbortSignal::timeout_with_u32(TILE_TIMEOUT_MS);
     let url = format!("/api/v1/tiles/{layer}/{}{query}", request.id);
@@ -85,7 +84,7 @@ pub(super) async fn fetch_tile(
     let reply = reply.map_err(|_| Refusal::Unavailable)?;
     match reply.status() {
         200 => reply.binary().await.map_err(|_| Refusal::Unavailable),
-        401 | 403 | 404 => Err(Refusal::Denied),
+        401 => Err(Refusal::SignedOut),
         _ => Err(Refusal::Unavailable),
     }
 }

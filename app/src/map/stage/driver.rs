@@ -40,7 +40,7 @@ pub(super) struct Running {
     trouble: RwSignal<Option<&'static str>>,
     layers: Vec<Layer>,
     grant: Option<String>,
-    grant_refused: bool,
+
     frame_requested: bool,
     retry: Option<TimeoutHandle>,
     /// The scene has changed since it was drawn.
@@ -84,7 +84,7 @@ impl Driver {
             trouble,
             layers: Vec::new(),
             grant: None,
-            grant_refused: false,
+
             frame_requested: false,
             retry: None,
             outdated: true,
@@ -127,7 +127,7 @@ impl Driver {
             running.layers =
                 layers.into_iter().filter_map(|(layer, shown)| shown.then_some(layer)).collect();
             running.scene.set_layers(running.layers.clone());
-            (running.grant, running.grant_refused) = (grant, false);
+            running.grant = grant;
         });
         self.change(Scene::refresh_places);
     }
@@ -173,10 +173,7 @@ impl Driver {
     async fn load(self, request: Request, grant: Option<String>) {
         let reply = browser::fetch_tile(request, grant).await;
         self.with(|running| {
-            if matches!(reply, Err(Refusal::Denied))
-                && matches!(request.layer, Layer::Mine | Layer::Granted)
-            {
-                running.grant_refused |= request.layer == Layer::Granted;
+            if matches!(reply, Err(Refusal::SignedOut)) && request.layer == Layer::Mine {
                 running.layers.retain(|&layer| layer != request.layer);
                 running.scene.set_layers(running.layers.clone());
             }
@@ -263,8 +260,6 @@ impl Running {
             Some(
                 "Buildings are missing, because the server or its database is not answering. Trying again.",
             )
-        } else if self.grant_refused {
-            Some("The sender no longer shares their places through this link.")
         } else {
             None
         };

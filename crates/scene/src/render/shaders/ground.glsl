@@ -63,11 +63,11 @@ void main() {
     vec3 colour = cell.rgb * (mix(0.36, 0.56, relief) + border);
     if (flags >= 16) {
         // Hatching whose pitch follows the zoom in steps of four, each fading into the next.
-        float level = log2(length(offset) / focalPx * 14.0) * 0.5;
+        float level = log2(max(pixel.x + pixel.y, 0.012) * 16.0) * 0.5;
         float across = (lot.x + lot.y) / exp2(2.0 * floor(level));
         vec2 stripes = smoothstep(0.3, 0.42, abs(fract(vec2(across, across * 0.25)) - 0.5));
         float fade = fract(level);
-        colour = cell.rgb * (1.0 + 0.9 * mix(stripes.x, stripes.y, fade)) + vec3(0.02, 0.025, 0.06) * (1.0 - relief);
+        colour = cell.rgb * (1.0 + mix(0.45, 0.9, relief) * mix(stripes.x, stripes.y, fade)) + vec3(0.02, 0.025, 0.06) * (1.0 - relief);
     } else {
         colour += vec3(0.012, 0.018, 0.045) * (1.0 - relief);
     }
