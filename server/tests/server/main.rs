@@ -1,0 +1,8 @@
+//! The built program, driven from outside.
+
+#![allow(clippy::unwrap_used)]
+
+mod api;
+mod faults;
+mod instance;
+mod watch_cases;
