@@ -67,7 +67,7 @@ export const test = base.extend<Fixtures>({
 });
 
 /** A server function that refuses a request does so with an error status, which browsers log. */
-export const REFUSED = /status of (4\d\d|500)/;
+export const REFUSED = /status of 4\d\d/;
 
 export function button(page: Page, name: string): ReturnType<Page["getByRole"]> {
   return page.getByRole("button", { name, exact: true });

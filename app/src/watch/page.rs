@@ -27,7 +27,14 @@ pub fn WatchPage() -> impl IntoView {
 
 #[component]
 fn Details(id: WatchId) -> impl IntoView {
-    let (events, clock) = (watch_events(Some(id)), use_clock());
+    let (all_events, clock, removing) =
+        (watch_events(Some(id)), use_clock(), StoredValue::new(false));
+    // The event of its removal can come before the reply, and there is then nothing to load.
+    let events = Memo::new(move |last| {
+        let latest = all_events.get();
+        last.copied().filter(|_| removing.get_value()).unwrap_or(latest)
+    });
+    let events = Signal::from(events);
     let watch = Resource::new(
         move || (events.get(), clock.now().millis() / REFRESH_MS),
         move |_| get_watch(id),
@@ -48,9 +55,12 @@ fn Details(id: WatchId) -> impl IntoView {
     let remove = move || {
         let navigate = navigate.clone();
         async move {
+            removing.set_value(true);
             apply_to_watch(id, BulkAction::Remove)
                 .await
-                .map(|()| navigate("/watches", Default::default()))
+                .inspect_err(|_| removing.set_value(false))?;
+            navigate("/watches", Default::default());
+            Ok(())
         }
     };
     view! {

@@ -17,11 +17,15 @@ impl<E: Into<Problem>> From<E> for ApiError {
     }
 }
 
+impl ApiError {
+    pub fn status(&self) -> StatusCode {
+        StatusCode::from_u16(self.0.http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+    }
+}
+
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        let status =
-            StatusCode::from_u16(self.0.http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        problem_response(status, self.0.to_string(), self.0.field())
+        problem_response(self.status(), self.0.to_string(), self.0.field())
     }
 }
 

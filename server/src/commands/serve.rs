@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use app::server::{Services, Site};
 use axum::serve::ListenerExt;
-use model::Timestamp;
+use model::{Problem, Timestamp};
 use store::Db;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
@@ -22,6 +22,7 @@ use crate::web;
 
 /// How long requests and checks in progress may take to finish after a signal to stop.
 const GRACE: Duration = Duration::from_secs(5);
+const RETRY_EVERY: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Role {
@@ -100,14 +101,15 @@ impl Serve {
         tasks.spawn(server.into_future());
         let work = async {
             while !ready {
-                tokio::time::sleep(Duration::from_secs(1)).await;
+                tokio::time::sleep(RETRY_EVERY).await;
                 ready = migrate(&db).await?;
             }
             if self.role != Role::Web {
                 self.start_background_work(&services, &tasks, &shutdown);
             }
-            if self.role != Role::Worker {
-                self.greet(&services).await?;
+            // A database that is locked, full or gone again is no reason to stop serving.
+            while self.role != Role::Worker && self.greet(&services).await.is_err() {
+                tokio::time::sleep(RETRY_EVERY).await;
             }
             std::future::pending().await
         };
@@ -137,13 +139,14 @@ impl Serve {
         tasks.spawn(shutdown.clone().run_until_cancelled_owned(prune_events(services.db.clone())));
     }
 
-    async fn greet(&self, services: &Services) -> Result<()> {
+    async fn greet(&self, services: &Services) -> Result<(), Problem> {
         let address = services.site.address();
         let mut tx = services.db.begin().await?;
         store::settings::set(&mut tx, SITE_ADDRESS, &address).await?;
         tx.commit().await?;
+        let code = services.accounts.first_sign_in_code().await?;
         println!("Cyberscape is at {address}");
-        let Some(code) = services.accounts.first_sign_in_code().await? else { return Ok(()) };
+        let Some(code) = code else { return Ok(()) };
         let link = sign_in_link(&address, &code);
         println!("Sign in as the owner with this link, which works once:\n\n    {link}\n");
         if let Ok(connection) = std::env::var("SSH_CONNECTION") {

@@ -21,6 +21,10 @@ pub fn router() -> Router<Services> {
         .route("/api/{function}", post(call).layer(RequestBodyLimitLayer::new(JSON_LIMIT_BYTES)))
         .route("/login/{code}", get(sign_in_with_link))
         .route("/sample", get(sample))
+        .route(
+            "/favicon.ico",
+            get(async || Redirect::to(&format!("{}/icon.svg", assets::folder()))),
+        )
         .fallback(get(render))
 }
 
@@ -28,9 +32,19 @@ async fn sample(RawQuery(query): RawQuery) -> Html<String> {
     Html(watch::sample::html(query.as_deref(), Timestamp::now()))
 }
 
-async fn call(State(services): State<Services>, request: Request) -> impl IntoResponse {
-    leptos_axum::handle_server_fns_with_context(move || provide_context(services.clone()), request)
-        .await
+/// Leptos gives every error the status 500, so a refusal is given its own here.
+async fn call(State(services): State<Services>, request: Request) -> Response {
+    let context = move || provide_context(services.clone());
+    let reply = leptos_axum::handle_server_fns_with_context(context, request).await.into_response();
+    if !reply.status().is_server_error() {
+        return reply;
+    }
+    let (mut head, body) = reply.into_parts();
+    let body = axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default();
+    if let Ok(problem) = serde_json::from_slice(&body) {
+        head.status = ApiError(problem).status();
+    }
+    (head, body).into_response()
 }
 
 async fn render(State(services): State<Services>, request: Request) -> Response {

@@ -42,6 +42,7 @@ impl Instance {
         instance
     }
 
+    #[expect(deprecated, reason = "the provider that the product is built with")]
     pub async fn stopped(scratch: Scratch) -> Self {
         _ = rustls::crypto::ring::default_provider().install_default();
         let http = reqwest::Client::builder()
