@@ -28,10 +28,10 @@ pub(super) fn view(details: PlaceDetails, reload: Callback<()>) -> AnyView {
     view! {
         {(!details.names.is_empty()).then(|| view! { <div class="names">{folded(names, details.name_count)}</div> })}
         {note.map(|text| view! { <p class="muted">{text}</p> })}
-        <dl class="facts">{facts(details, is_known)}</dl>
         {site.map(|site| view! {
             <a class="button primary" href=site target="_blank" rel="noopener noreferrer">"Open site"</a>
         })}
+        <dl class="facts">{facts(details, is_known)}</dl>
         {own.map(|own| keeping(place, own, reload))}
     }
     .into_any()
@@ -58,7 +58,8 @@ fn facts(details: PlaceDetails, is_known: bool) -> Vec<AnyView> {
     }
     facts.extend(is_known.then(|| fact("Hits", thousands(details.hits))));
     facts.extend(details.first_seen.map(|at| fact("First seen", view! { <When at /> })));
-    let last_seen = details.last_seen.filter(|at| Some(*at) != details.first_seen);
+    let first_seen = details.first_seen.unwrap_or_default();
+    let last_seen = details.last_seen.filter(|at| at.since(first_seen).as_secs() >= 60);
     facts.extend(last_seen.map(|at| fact("Last seen", view! { <When at /> })));
     if !details.sources.is_empty() {
         facts.push(fact("From", details.sources.join(", ")));

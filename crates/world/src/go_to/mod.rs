@@ -23,7 +23,11 @@ impl World {
             Ok(Typed::Exact(selection)) => return self.exact(selection).into_iter().collect(),
             Ok(Typed::Host(words) | Typed::Words(words)) => words.to_lowercase(),
         };
-        let networks = self.base_map().search(&words, SUGGESTIONS);
+        // One letter is in nearly every network's name.
+        let networks = match words.len() {
+            0 | 1 => Vec::new(),
+            _ => self.base_map().search(&words, SUGGESTIONS),
+        };
         let room = (SUGGESTIONS - networks.len()).max(SUGGESTED_NAMES);
         let mut found = Vec::new();
         if words.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._:".contains(&byte)) {

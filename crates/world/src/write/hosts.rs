@@ -33,23 +33,13 @@ impl World {
         let stored = host.stored(tx).await?;
         let was_published = stored.iter().any(Entry::is_published);
         let seen = host.entries(addresses, now, was_published);
-        let (Some(old), Some(new)) = (stored.first(), seen.first()) else {
-            host.replace(tx, &stored, seen).await?;
-            return Ok(standing(
-                &host.text,
-                host.literal.as_ref().map_or(addresses, std::slice::from_ref),
-            ));
-        };
-        let overlaps = seen.iter().any(|entry| {
-            entry.lot.address().is_some() == old.lot.address().is_some()
-                && entry.lot.address().is_some() == new.lot.address().is_some()
-                && stored.iter().any(|known| known.has_key_of(entry))
-        });
-        let is_unknown = addresses.is_empty() && host.literal.is_none();
-        if is_unknown || (overlaps && now.since(old.at) < SETTLED_FOR) {
+        let is_unresolved = addresses.is_empty() && host.literal.is_none();
+        if let Some(old) = stored.first()
+            && (is_unresolved || (now.since(old.at) < SETTLED_FOR && overlap(&stored, &seen)))
+        {
             return Ok(old.lot.place(&host.text));
         }
-        let place = new.lot.place(&host.text);
+        let place = seen.first().map_or(Lot::FIRST_IN_DOCK, |entry| entry.lot).place(&host.text);
         host.replace(tx, &stored, seen).await?;
         Ok(place)
     }
@@ -72,6 +62,14 @@ impl World {
             .await
             .map(drop)
     }
+}
+
+/// Whether two answers share an IPv4 address or, if neither has one, an IPv6 address.
+fn overlap(stored: &[Entry], seen: &[Entry]) -> bool {
+    let has_lot = |entry: &Entry| entry.lot.address().is_some();
+    let is_docked = !stored.iter().chain(seen).any(has_lot);
+    (seen.iter().filter(|entry| is_docked || has_lot(entry)))
+        .any(|entry| stored.iter().any(|known| known.has_key_of(entry)))
 }
 
 struct Host {

@@ -36,7 +36,11 @@ impl World {
 /// Roll-ups are recomputed from what a transaction can see, so writers take turns, as on SQLite.
 pub(crate) async fn take_turn(tx: &mut Tx) -> Result<()> {
     if tx.dialect() == Dialect::Postgres {
-        sql("SELECT pg_advisory_xact_lock(hashtext('world'))").execute(tx).await?;
+        // A plan kept from when the tables were small would scan them whole for every batch.
+        sql("SELECT pg_advisory_xact_lock(hashtext('world')),
+                 set_config('plan_cache_mode', 'force_custom_plan', true)")
+        .execute(tx)
+        .await?;
     }
     Ok(())
 }
