@@ -69,10 +69,10 @@ impl World {
         text: &str,
         limit: usize,
     ) -> Result<Vec<(String, Lot)>> {
-        const STARTING: &str = "host_names n WHERE layer = $1 AND name >= $2 AND name < $2 || '~'";
+        const STARTING: &str = "host_names WHERE layer = $1 AND name >= $2 AND name < $2 || '~'";
         let holding = format!(
             "(SELECT name, lot FROM host_names WHERE layer = $1 ORDER BY name
-              LIMIT {SUBSTRING_CANDIDATES}) AS n WHERE name LIKE $2 ESCAPE '!'"
+              LIMIT {SUBSTRING_CANDIDATES}) AS candidates WHERE name LIKE $2 ESCAPE '!'"
         );
         let anywhere = format!("%{}%", text.replace('_', "!_"));
         let mut found: Vec<(String, Lot)> = Vec::new();
@@ -83,7 +83,8 @@ impl World {
                 let backed = layer.backs_name();
                 // A name has a row for each of its addresses, so read more rows than are wanted.
                 let query = format!(
-                    "SELECT name, lot FROM {from} AND {backed} ORDER BY name, lot LIMIT 64"
+                    "SELECT name, lot FROM (SELECT name, lot FROM {from} ORDER BY name, lot LIMIT 64)
+                     AS n WHERE {backed} ORDER BY name, lot"
                 );
                 let rows: Vec<(String, Lot)> =
                     sql_built(query).bind(layer).bind(pattern).all(&self.db).await?;

@@ -6,6 +6,7 @@
 use std::io;
 
 use model::{Problem, Timestamp};
+use store::{Dialect, Tx, sql};
 use tokio::sync::mpsc;
 
 use super::sorter::Sorter;
@@ -13,7 +14,7 @@ use super::{index_names, record};
 use crate::observation::{Entry, Lot};
 use crate::{Layer, Observation, Source, World};
 
-/// Small enough that other writers wait tens of milliseconds.
+/// A power of two, and few enough that other writers do not wait long.
 const ROWS_PER_TRANSACTION: usize = 8 * store::ROWS_PER_STATEMENT;
 
 /// Observations gathered for [`World::load`].
@@ -82,6 +83,7 @@ impl World {
             done += batch.len() as u64;
             let mut tx = self.db.begin().await?;
             let mut entries = record(&mut tx, layer, source, batch).await?;
+            analyze_on_doubling(&mut tx, "ANALYZE observations, cells", done).await?;
             tx.commit().await?;
             report(LoadProgress::Placing { done, of: load.count });
             entries.dedup_by(|a, b| a.has_key_of(b));
@@ -96,12 +98,22 @@ impl World {
                 batch.iter().map(|(name, lot, shown)| (&**name, *lot, *shown)).collect();
             let mut tx = self.db.begin().await?;
             index_names(&mut tx, layer, &rows).await?;
-            tx.commit().await?;
             done += rows.len() as u64;
+            analyze_on_doubling(&mut tx, "ANALYZE host_names", done).await?;
+            tx.commit().await?;
             report(LoadProgress::Indexing { done, of: name_count });
         }
         Ok(())
     }
+}
+
+/// A load outruns autovacuum, and without statistics PostgreSQL reads a whole layer for each batch.
+async fn analyze_on_doubling(tx: &mut Tx, statement: &'static str, done: u64) -> store::Result<()> {
+    let is_due = done >= ROWS_PER_TRANSACTION as u64 && done.is_power_of_two();
+    if is_due && tx.dialect() == Dialect::Postgres {
+        sql(statement).execute(tx).await?;
+    }
+    Ok(())
 }
 
 fn push_names(mut names: Sorter, entries: &[Entry]) -> io::Result<Sorter> {
