@@ -95,7 +95,14 @@ pub(crate) fn check_html(source: &str, text: &str, facts: &Facts) -> Result<(), 
         lacks_navigation && (has_phrase || is_bare) || has_markup() || (has_phrase && has_widget())
     } else {
         let is_tiny = facts.text_bytes <= MAX_BARE_BYTES / 3;
-        is_bare && (has_markup() || (has_phrase && is_tiny && (facts.has_scripts || has_widget())))
+        // Whatever its language, a tiny page with a captcha and nothing to fill in is only the captcha.
+        let is_only_widget = || {
+            regex!("(?i-u)g-recaptcha|h-captcha|cf-turnstile").is_match(source)
+                && !regex!("(?i-u)<textarea|type=[\"']?(?:text[\"' >]|email|password)")
+                    .is_match(source)
+        };
+        let asks = has_phrase && (facts.has_scripts || has_widget());
+        is_bare && (has_markup() || (is_tiny && (asks || is_only_widget())))
     };
     if is_challenge {
         return Err(Unreadable::Challenge(name()));

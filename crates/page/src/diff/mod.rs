@@ -14,7 +14,7 @@ const CONTEXT_LINES: usize = 2;
 /// Beyond this much text, changes are counted but not kept.
 const MAX_SHOWN_BYTES: usize = 2 << 20;
 /// Beyond this many tokens in all, sequences are aligned greedily, in linear time.
-const MAX_ALIGNED_TOKENS: usize = 100_000;
+const MAX_ALIGNED_TOKENS: usize = 40_000;
 /// Word-level work in one diff. Later edits are shown as whole lines.
 const MAX_REFINED_BYTES: usize = 1 << 20;
 

@@ -1,22 +1,22 @@
 //! jq filters, run by jaq within limits of work, size and stack that it does not have itself.
 //!
 //! jaq asks its host for the program's table at every step, which is where work is counted. Sizes
-//! are checked by calls that are spliced into the filter and the standard library before compiling.
+//! are checked by calls that `jq_guard` splices into the filter and the standard library.
 //! A filter that passes a limit is stopped by unwinding, as jq's own errors can be caught by `try`.
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use jaq_core::data::HasLut;
-use jaq_core::load::lex::{Lexer, StrPart, Token};
-use jaq_core::load::parse::{BinaryOp, Def, Parser, Pattern, Term};
+use jaq_core::load::lex::{Lexer, Token};
+use jaq_core::load::parse::{Def, Parser, Term};
 use jaq_core::load::{Arena, File, Loader};
-use jaq_core::ops::Math;
-use jaq_core::path::Part;
+
 use jaq_core::{Compiler, Ctx, DataT, Lut, Vars, native};
 use jaq_json::{Num, Val};
 
 use super::MAX_DEPTH;
+use super::jq_guard::{Author, GUARDS, guard};
 use crate::MAX_TEXT_BYTES;
 use crate::error::Fault;
 
@@ -36,25 +36,6 @@ const REPLACEMENTS: &str = "
     def range($from; $to; $by):
         def next: if (if $by > 0 then . < $to else . > $to end) then ., (. + $by | next) else {}[] end;
         $from | next;";
-/// These are not themselves rewritten.
-const GUARDS: &str = "
-    def _sized: if _measure then . else . end;
-    def _times($a; $b): ([$a, $b] | _repeats) as $checked | $a * $b;";
-/// Filters whose result is larger than their input.
-const GROWING: [&str; 12] = [
-    "tojson",
-    "fromjson",
-    "tobytes",
-    "explode",
-    "escape_html",
-    "escape_sh",
-    "encode_uri",
-    "encode_base64",
-    "matches",
-    "split_matches",
-    "split_",
-    "indices",
-];
 
 struct Bounded;
 
@@ -180,8 +161,10 @@ impl Jq {
         let library = own(REPLACEMENTS).into_iter().chain(jaq_core::defs());
         let mut definitions: Vec<Def<&str>> =
             library.chain(jaq_std::defs()).chain(jaq_json::defs()).collect::<Vec<Def>>();
-        definitions.push(Def { name: "_main", args: Vec::new(), body: wrap(body) });
-        definitions.iter_mut().for_each(|definition| guard(&mut definition.body));
+        definitions.iter_mut().for_each(|definition| guard(&mut definition.body, Author::Library));
+        let mut body = wrap(body);
+        guard(&mut body, Author::User);
+        definitions.push(Def { name: "_main", args: Vec::new(), body });
 
         let arena = Arena::default();
         let loader = Loader::new(own(GUARDS).into_iter().chain(definitions));
@@ -233,101 +216,4 @@ fn natives() -> impl Iterator<Item = native::Fun<Bounded>> {
     ];
     let standard = jaq_core::funs().chain(jaq_std::funs()).chain(jaq_json::funs());
     standard.filter(|(name, ..)| !WITHHELD.contains(name)).chain(guards)
-}
-
-/// Rewrites a term so that each value it builds is measured.
-fn guard(term: &mut Term<&str>) {
-    children(term).into_iter().for_each(guard);
-    let builds = match term {
-        Term::Arr(items) => items.is_some(),
-        Term::Obj(fields) => !fields.is_empty(),
-        Term::Str(_, parts) => parts.iter().any(|part| matches!(part, StrPart::Term(_))),
-        Term::Call(name, _) => GROWING.contains(name),
-        Term::BinOp(_, operator, _) => !matches!(
-            operator,
-            BinaryOp::Pipe(_)
-                | BinaryOp::Comma
-                | BinaryOp::Alt
-                | BinaryOp::Or
-                | BinaryOp::And
-                | BinaryOp::Cmp(_)
-        ),
-        _ => false,
-    };
-    if !builds {
-        return;
-    }
-    let times = |left, right| Term::Call("_times", vec![left, right]);
-    let built = match std::mem::take(term) {
-        Term::BinOp(left, BinaryOp::Math(Math::Mul), right) => times(*left, *right),
-        Term::BinOp(place, BinaryOp::UpdateMath(Math::Mul), factor) => {
-            let update =
-                Term::BinOp(place, BinaryOp::Update, Box::new(times(Term::Id, Term::Var("$_by"))));
-            Term::BinOp(factor, BinaryOp::Pipe(Some(Pattern::Var("$_by"))), Box::new(update))
-        }
-        other => other,
-    };
-    *term = Term::BinOp(
-        Box::new(built),
-        BinaryOp::Pipe(None),
-        Box::new(Term::Call("_sized", Vec::new())),
-    );
-}
-
-fn children<'t, 's>(term: &'t mut Term<&'s str>) -> Vec<&'t mut Term<&'s str>> {
-    match term {
-        Term::Id
-        | Term::Recurse
-        | Term::Num(_)
-        | Term::Break(_)
-        | Term::Var(_)
-        | Term::Arr(None) => Vec::new(),
-        Term::Arr(Some(inner)) | Term::Neg(inner) | Term::Label(_, inner) => vec![inner],
-        Term::Str(_, parts) => parts
-            .iter_mut()
-            .filter_map(|part| if let StrPart::Term(t) = part { Some(t) } else { None })
-            .collect(),
-        Term::Obj(fields) => fields
-            .iter_mut()
-            .flat_map(|(key, value)| [Some(key), value.as_mut()])
-            .flatten()
-            .collect(),
-        Term::BinOp(left, BinaryOp::Pipe(Some(pattern)), right) => {
-            keys(pattern).into_iter().chain([&mut **left, right]).collect()
-        }
-        Term::BinOp(left, _, right) => vec![left, right],
-        Term::Fold(_, source, pattern, steps) => {
-            keys(pattern).into_iter().chain([&mut **source]).chain(steps).collect()
-        }
-        Term::TryCatch(body, handler) => {
-            [Some(&mut **body), handler.as_deref_mut()].into_iter().flatten().collect()
-        }
-        Term::IfThenElse(arms, otherwise) => arms
-            .iter_mut()
-            .flat_map(|(test, then)| [test, then])
-            .chain(otherwise.as_deref_mut())
-            .collect(),
-        Term::Def(definitions, body) => {
-            definitions.iter_mut().map(|d| &mut d.body).chain([&mut **body]).collect()
-        }
-        Term::Call(_, arguments) => arguments.iter_mut().collect(),
-        Term::Path(start, path) => {
-            let indices = path.0.iter_mut().flat_map(|(part, _)| match part {
-                Part::Index(index) => [Some(index), None],
-                Part::Range(from, to) => [from.as_mut(), to.as_mut()],
-            });
-            indices.flatten().chain([&mut **start]).collect()
-        }
-    }
-}
-
-fn keys<'t, 's>(pattern: &'t mut Pattern<&'s str>) -> Vec<&'t mut Term<&'s str>> {
-    match pattern {
-        Pattern::Var(_) => Vec::new(),
-        Pattern::Arr(items) => items.iter_mut().flat_map(keys).collect(),
-        Pattern::Obj(fields) => fields
-            .iter_mut()
-            .flat_map(|(key, inner)| keys(inner).into_iter().chain([key]))
-            .collect(),
-    }
 }

@@ -1,6 +1,7 @@
 //! JSON as comparable text: a value to a line, keys sorted, and numbers exactly as written.
 
 mod jq;
+mod jq_guard;
 mod path;
 
 use std::borrow::Cow;
@@ -97,7 +98,11 @@ impl Writer<'_> {
     }
 
     fn string(&mut self, text: &str) {
-        let _ = write!(self.text, "{}", serde_json::Value::from(text));
+        if text.bytes().any(|byte| byte < b' ' || byte == b'"' || byte == b'\\') {
+            let _ = write!(self.text, "{}", serde_json::Value::from(text));
+        } else {
+            self.text.extend(["\"", text, "\""]);
+        }
     }
 
     /// There are no commas, so a new last item does not change the line before it.

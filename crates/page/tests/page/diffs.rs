@@ -85,10 +85,10 @@ fn an_excerpt_shows_the_change_and_little_else() {
 #[test]
 fn a_huge_diff_is_counted_in_full_and_kept_in_part() {
     let lines =
-        |step: usize| (0..120_000).map(|n| (n * step).to_string()).collect::<Vec<_>>().join("\n");
+        |step: usize| (0..60_000).map(|n| (n * step).to_string()).collect::<Vec<_>>().join("\n");
     let diff = diff(&lines(2), &lines(3));
     assert!(diff.truncated);
-    assert_eq!((diff.words_added, diff.words_removed), (80_000, 80_000));
+    assert_eq!((diff.words_added, diff.words_removed), (40_000, 40_000));
 }
 
 #[test]

@@ -23,6 +23,11 @@ fn verdict(content_type: &str, body: &str) -> String {
 #[test]
 fn checks_for_robots_fail_and_pages_about_them_do_not() {
     let table = [
+        (
+            "<title>Ellenőrzés</title><p>Kérjük, igazolja magát.<div class=cf-turnstile></div>",
+            "challenge",
+        ),
+        ("<title>Sign in</title><p>Name <input type=text><div class=g-recaptcha></div>", "page"),
         ("<title>Attention Required! | Cloudflare</title><p>Please enable cookies.", "challenge"),
         (
             "<title>Einen Moment bitte…</title><p>Bestätigen Sie, dass Sie ein Mensch sind.",

@@ -80,6 +80,7 @@ fn a_runaway_query_is_stopped() {
         "[range(1e18)]",
         r#""a" * 99999999999"#,
         r#"reduce range(99) as $n ("a"; . + .)"#,
+        r#"("a" * 999999) as $long | [range(9999) | ""] | .[] += $long"#,
         "reduce range(99) as $n (0; [., .])",
         "reduce range(99999) as $n (0; [.])",
         "reduce range(99) as $n (3; . * .)",

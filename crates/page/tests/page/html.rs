@@ -52,6 +52,8 @@ fn links_are_resolved_against_the_base() {
         ("https://c.example/", "Logo", false),
     ];
     assert_eq!(links, wanted);
+    let page = "<a href=/a>A</a><meta name=robots content='noindex, nofollow'>";
+    assert!(page::links(fetched("text/html", page))[0].nofollow);
 }
 
 #[test]

@@ -87,6 +87,7 @@ fn json_path_and_jq_keep_numbers_exact() {
         (".items[0] | .id, .p", "18462039571184025611\n1.10"),
         (r#".items | map(select(.t | test("B"; "i")) | "\(.t)=\(.p * 2)") | join(",")"#, "b=60"),
         (".at *= 2 | .at + ([range(4)] | add)", "24"),
+        (r#"[range(9000) | "word"] | join(" ") | length"#, "44999"),
         ("del(.items) | to_entries[0].key", "at"),
     ];
     assert_each(&filters, |filter| text_under(json!({ "jq": filter }), "application/json", DATA));
