@@ -206,7 +206,7 @@ impl Reader {
                 blank?;
             }
             text = chosen?;
-        } else if !self.raw_source && !(self.price_only && offer.is_some()) {
+        } else if !(self.raw_source || (self.price_only && offer.is_some())) {
             blank?;
         }
         Ok(Reading { title: facts.title, offer, ..Reading::new(PageKind::Html, text) })

@@ -316,7 +316,10 @@ impl<'a> Writer<'a, '_, '_> {
         }
         let bytes = source.trim_ascii().len();
         if bytes == 0 && !self.here.preformatted {
-            return if self.here.hidden { () } else { self.lines.push_space() };
+            if !self.here.hidden {
+                self.lines.push_space();
+            }
+            return;
         }
         let text = unescape(source);
         let words = text.trim_ascii();
