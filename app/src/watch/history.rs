@@ -94,7 +94,6 @@ pub fn History(id: WatchId, events: Signal<u32>) -> impl IntoView {
     let layouts = [("sides", "Side by side"), ("text", "Whole text")]
         .map(|(key, label)| (key.into(), label.into()));
     view! {
-        <Loaded from=versions let:versions><PriceChart versions=versions.items /></Loaded>
         <div class="history">
             <section class="card" aria-label="Versions">
                 <h2>"History"</h2>
@@ -118,6 +117,7 @@ pub fn History(id: WatchId, events: Signal<u32>) -> impl IntoView {
                 } />
             </section>
         </div>
+        <Loaded from=versions let:versions><PriceChart versions=versions.items /></Loaded>
         <IgnoreDialog id line=to_ignore />
     }
 }

@@ -84,8 +84,8 @@ fn Details(id: WatchId) -> impl IntoView {
                 <span class="muted" role="status">{outcome}</span>
             </div>
         </section>
-        <RestlessParts id events />
         <History id events />
+        <RestlessParts id events />
     }
 }
 
