@@ -168,6 +168,22 @@ test("a watched host rises as a building that only its watcher sees", async ({
   expect((await shares(guest, 60, cyan))[0]).toBeLessThan(0.01);
 });
 
+test("the view survives a visit to another page", async ({ owner }) => {
+  await owner.goto(`${DISTRICT}&sel=65.22.0.0/16`);
+  const left = await settled(owner);
+  for (const goBack of [
+    () => owner.getByRole("link", { name: "Map", exact: true }).click(),
+    () => owner.goBack(),
+  ]) {
+    await owner.getByRole("link", { name: "Watches" }).click();
+    await expect(owner).toHaveURL(/\/watches$/);
+    await expect(canvas(owner)).toBeHidden();
+    await goBack();
+    expect(await settled(owner)).toEqual(left);
+    expect(selection(owner)).toBe("65.22.0.0/16");
+  }
+});
+
 test("a damaged link opens the default view and says so", async ({ visit }) => {
   const page = await visit("/?at=1920,37248,50&sel=8.8.8.8");
   await expect(page.getByText("This link's camera position is damaged.")).toBeVisible();

@@ -47,7 +47,8 @@ pub(super) fn Stage(trouble: RwSignal<Option<&'static str>>) -> impl IntoView {
             }
         });
         Effect::new(move || {
-            (map.places_changed.track(), world_changes.track());
+            map.places_changed.track();
+            world_changes.track();
             driver.change(scene::Scene::refresh_places);
         });
     });
