@@ -4,9 +4,10 @@ use std::io::{self, Read};
 
 use bytes::Bytes;
 use flate2::bufread::{DeflateDecoder, GzDecoder, ZlibDecoder};
-use http::HeaderMap;
-use http::header::CONTENT_ENCODING;
+use http::header::{CONTENT_ENCODING, TRANSFER_ENCODING};
+use http::{HeaderMap, Version};
 
+use super::error::is_end_of_stream;
 use super::{FetchError, Limits};
 
 pub(super) const ACCEPTED_CODINGS: &str = "gzip, deflate, br, zstd";
@@ -28,11 +29,18 @@ pub(super) async fn read(
         return Err(too_large);
     }
     let mut body = Vec::with_capacity(announced as usize);
-    while let Some(chunk) = tokio::time::timeout(limits.idle, response.chunk())
-        .await
-        .map_err(|_| FetchError::Silent(limits.idle))?
-        .map_err(|_| FetchError::CutOff)?
-    {
+    let ends_at_close = response.version() <= Version::HTTP_11
+        && response.content_length().is_none()
+        && !response.headers().contains_key(TRANSFER_ENCODING);
+    loop {
+        let chunk = match tokio::time::timeout(limits.idle, response.chunk()).await {
+            Ok(Ok(Some(chunk))) => chunk,
+            Ok(Ok(None)) => break,
+            // Many small servers close TLS without saying so first, and browsers accept that.
+            Ok(Err(error)) if ends_at_close && is_end_of_stream(&error) => break,
+            Ok(Err(_)) => return Err(FetchError::CutOff),
+            Err(_) => return Err(FetchError::Silent(limits.idle)),
+        };
         if body.len() + chunk.len() > limits.body_bytes {
             return Err(too_large);
         }

@@ -109,6 +109,10 @@ fn certificate_fault(fault: &CertificateError) -> &'static str {
     }
 }
 
+pub(super) fn is_end_of_stream(error: &reqwest::Error) -> bool {
+    find::<io::Error>(error).is_some_and(|cause| cause.kind() == io::ErrorKind::UnexpectedEof)
+}
+
 fn find<T: Error + 'static>(error: &reqwest::Error) -> Option<&T> {
     causes(error).find_map(|cause| cause.downcast_ref())
 }

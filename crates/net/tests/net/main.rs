@@ -6,6 +6,7 @@ mod fetching;
 mod guard;
 mod page_addresses;
 mod redirects;
+mod tls;
 
 use net::testing::{DnsServer, Origin};
 use net::{FetchError, Fetcher, Reach, Reply, Request};
