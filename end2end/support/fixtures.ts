@@ -17,6 +17,8 @@ interface Fixtures {
   visit: (path: string, options?: BrowserContextOptions) => Promise<Page>;
   /** The map, signed in as the owner. */
   owner: Page;
+  /** Opens any page as the owner, without drawing the map on the way. */
+  asOwner: (path: string) => Promise<Page>;
 }
 
 export const test = base.extend<Fixtures>({
@@ -63,6 +65,13 @@ export const test = base.extend<Fixtures>({
       [],
     );
   },
+  asOwner: async ({ server, visit }, use) =>
+    use(async (path) => {
+      const page = await visit("/healthz");
+      await page.request.get(await server.run("login"), { maxRedirects: 0 });
+      await page.goto(path);
+      return page;
+    }),
   owner: async ({ server, visit }, use) => use(await visit(await server.run("login"))),
 });
 

@@ -86,3 +86,8 @@ CREATE TABLE watch_tags (
     PRIMARY KEY (watch_id, tag)
 );
 CREATE INDEX watch_tags_by_tag ON watch_tags (account_id, tag, watch_id);
+
+CREATE TABLE watch_screenshots (
+    version_id BIGINT PRIMARY KEY REFERENCES watch_versions ON DELETE CASCADE,
+    jpeg BYTEA NOT NULL
+);

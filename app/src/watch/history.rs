@@ -1,7 +1,7 @@
 //! A watch's versions, and the difference between any two.
 
 use leptos::prelude::*;
-use model::diff::Diff;
+use model::diff::{Diff, Row};
 use model::id::{ChangeId, WatchId};
 use model::watch::{Version, VersionKind};
 use serde::{Deserialize, Serialize};
@@ -14,8 +14,15 @@ use crate::Reply;
 use crate::ui::{Loaded, Pager, QueryParam, When};
 
 #[derive(Clone, Serialize, Deserialize)]
-enum Shown {
-    Nothing,
+struct Shown {
+    version: Version,
+    /// The version that it is compared with.
+    earlier: Option<Version>,
+    content: Content,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+enum Content {
     Text(String),
     Diff(Diff),
 }
@@ -26,21 +33,51 @@ async fn load(
     version: Option<ChangeId>,
     from: Option<ChangeId>,
     as_text: bool,
-) -> Reply<(Option<Version>, Shown)> {
-    let versions =
-        list_versions(id, version.map(|version| version.0.saturating_add(1))).await?.items;
+) -> Reply<Option<Shown>> {
+    let from_here_back = async |start: Option<ChangeId>| {
+        list_versions(id, start.map(|start| start.0.saturating_add(1))).await
+    };
+    let versions = from_here_back(version).await?.items;
     let latest_change = versions
         .iter()
-        .find(|found| version.is_none() && !as_text && found.kind == VersionKind::Change);
-    let Some(version) = latest_change.or(versions.first()).cloned() else {
-        return Ok((None, Shown::Nothing));
+        .position(|found| version.is_none() && !as_text && found.kind == VersionKind::Change);
+    let mut versions = versions.into_iter().skip(latest_change.unwrap_or_default());
+    let Some(version) = versions.next() else { return Ok(None) };
+    let earlier = match from {
+        Some(_) => from_here_back(from).await?.items.into_iter().next(),
+        None => versions.next(),
     };
-    let shown = if as_text || (version.kind == VersionKind::Baseline && from.is_none()) {
-        Shown::Text(version_text(id, version.id).await?)
+    let content = if as_text || (version.kind == VersionKind::Baseline && from.is_none()) {
+        Content::Text(version_text(id, version.id).await?)
     } else {
-        Shown::Diff(version_diff(id, from, version.id).await?)
+        Content::Diff(version_diff(id, from, version.id).await?)
     };
-    Ok((Some(version), shown))
+    Ok(Some(Shown { version, earlier, content }))
+}
+
+fn draw(shown: Option<Shown>, side_by_side: bool, on_ignore: Callback<Row>) -> AnyView {
+    let Some(Shown { version, earlier, content }) = shown else {
+        return view! { <p class="muted">"No version has been stored yet."</p> }.into_any();
+    };
+    let screenshot = |caption: &'static str, version: Option<Version>| {
+        let source = format!(
+            "/api/v1/changes/{}/screenshot",
+            version.filter(|version| version.has_screenshot)?.id
+        );
+        Some(
+            view! { <figure tabindex="0"><figcaption class="muted">{caption}</figcaption><img src=source alt=caption /></figure> },
+        )
+    };
+    let content = match content {
+        Content::Text(text) => {
+            view! { <pre class="page-text" dir="auto" tabindex="0">{text}</pre> }.into_any()
+        }
+        Content::Diff(diff) => view! { <DiffView diff side_by_side on_ignore /> }.into_any(),
+    };
+    let screenshots = version.has_screenshot.then(|| view! {
+        <div class="screenshots">{screenshot("Before", earlier)}{screenshot("After", Some(version))}</div>
+    });
+    (content, screenshots).into_any()
 }
 
 #[component]
@@ -57,20 +94,18 @@ pub fn History(id: WatchId, events: Signal<u32>) -> impl IntoView {
             load(id, version.map(ChangeId), from.map(ChangeId), layout.as_deref() == Some("text"))
         },
     );
-    let current = move || Some(shown.get()?.ok()?.0?.id);
+    let current = move || Some(shown.get()?.ok()??.version);
     // A change that someone has asked for by name has been read.
     Effect::new(move || {
-        if let Some(change) = version.number().filter(|asked| {
-            shown
-                .get()
-                .and_then(Result::ok)
-                .and_then(|shown| shown.0)
-                .is_some_and(|found| found.id.0 == *asked && found.kind == VersionKind::Change)
-        }) {
-            leptos::task::spawn_local(async move { _ = set_unread(ChangeId(change), false).await });
+        let is_asked_for = |found: &Version| {
+            found.kind == VersionKind::Change && version.number() == Some(found.id.0)
+        };
+        if let Some(change) = current().filter(is_asked_for) {
+            leptos::task::spawn_local(async move { _ = set_unread(change.id, false).await });
         }
     });
     let to_ignore = RwSignal::new(None);
+    let on_ignore = Callback::new(move |row| to_ignore.set(Some(row)));
     let entry = move |entry: Version| {
         let kind = match entry.kind {
             VersionKind::Baseline => "Baseline",
@@ -80,7 +115,7 @@ pub fn History(id: WatchId, events: Signal<u32>) -> impl IntoView {
         let is_from = move || from.number() == Some(entry.id.0);
         view! {
             <li>
-                <button type="button" class="quiet" aria-pressed=move || (current() == Some(entry.id)).to_string()
+                <button type="button" class="quiet" aria-pressed=move || current().is_some_and(|shown| shown.id == entry.id).to_string()
                     on:click=move |_| version.set(Some(entry.id.to_string()))>
                     <span>{kind}</span><When at=entry.at />
                 </button>
@@ -107,14 +142,7 @@ pub fn History(id: WatchId, events: Signal<u32>) -> impl IntoView {
                     <h2>{move || if from.get().is_some() { "Between two versions" } else { "This version" }}</h2>
                     {layout.choice("Layout", "Inline", layouts.into())}
                 </header>
-                <Loaded from=shown children=move |(_, shown)| match shown {
-                    Shown::Nothing => view! { <p class="muted">"No version has been stored yet."</p> }.into_any(),
-                    Shown::Text(text) => view! { <pre class="page-text" dir="auto">{text}</pre> }.into_any(),
-                    Shown::Diff(diff) => view! {
-                        <DiffView diff side_by_side=layout.get().is_some() on_ignore=Callback::new(move |row| to_ignore.set(Some(row))) />
-                    }
-                    .into_any(),
-                } />
+                <Loaded from=shown children=move |shown| draw(shown, layout.get().is_some(), on_ignore) />
             </section>
         </div>
         <Loaded from=versions let:versions><PriceChart versions=versions.items /></Loaded>

@@ -90,6 +90,7 @@ fn Details(id: WatchId) -> impl IntoView {
 }
 
 fn state(watch: WatchSummary) -> impl IntoView {
+    let remedy = summary::browser_offer(&watch);
     let failure = watch.error.map(|error| {
         let streak = if watch.failures > 1 {
             format!("The last {} checks failed. ", watch.failures)
@@ -110,5 +111,6 @@ fn state(watch: WatchSummary) -> impl IntoView {
         </div>
         <p class="muted">{watch.checked_at.map(|at| view! { "Checked "<When at />". " })}{next}</p>
         {failure}
+        {remedy}
     }
 }

@@ -5,7 +5,8 @@ use leptos::prelude::*;
 use model::rules::Offer;
 use model::watch::{SAMPLE_URL, WatchSummary};
 
-use crate::ui::When;
+use super::calls::{Object, edit_watch};
+use crate::ui::{ActionButton, When};
 
 /// Where a browser can open the watched page.
 pub fn page_link(url: &str) -> String {
@@ -49,8 +50,12 @@ pub fn status(watch: &WatchSummary) -> AnyView {
 /// Why it is failing, or else its latest change.
 pub fn news(watch: &WatchSummary) -> impl IntoView + use<> {
     let excerpt = watch.excerpt.as_ref().filter(|_| watch.error.is_none() || watch.unread > 0);
-    (
-        watch.error.clone().map(|error| view! { <p class="error">{error}</p> }),
-        excerpt.map(super::diff::excerpt),
-    )
+    let error = watch.error.clone().map(|error| view! { <p class="error">{error}</p> });
+    (error, browser_offer(watch), excerpt.map(super::diff::excerpt))
+}
+
+pub fn browser_offer(watch: &WatchSummary) -> Option<AnyView> {
+    let id = watch.id;
+    let turn_on = move || edit_watch(id, Object::from_iter([("browser".into(), true.into())]));
+    watch.needs_browser.then(|| view! { <div class="row remedy"><ActionButton label="Use a browser" class="small" action=turn_on /></div> }.into_any())
 }

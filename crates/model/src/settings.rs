@@ -59,6 +59,10 @@ pub struct RequestSettings {
     pub keep_cookies: bool,
     pub accept_invalid_certificates: bool,
     pub timeout_seconds: Option<u32>,
+    /// Run the page's scripts in Chromium, and read what it then shows.
+    pub browser: bool,
+    /// Done first, in order: `click SELECTOR`, `type SELECTOR => TEXT`, `wait SELECTOR`, `wait 2s`.
+    pub browser_steps: Vec<String>,
 }
 
 /// Leaves out the request, where the secrets are.

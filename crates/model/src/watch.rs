@@ -45,6 +45,8 @@ pub struct WatchSummary {
     pub changed_at: Option<Timestamp>,
     /// Why the last check failed.
     pub error: Option<String>,
+    /// The page is empty until its scripts run: set `browser`.
+    pub needs_browser: bool,
     /// Failed checks in a row.
     pub failures: u32,
     pub unread: u32,
@@ -107,6 +109,7 @@ pub struct Version {
     pub id: ChangeId,
     pub at: Timestamp,
     pub kind: VersionKind,
+    pub has_screenshot: bool,
     pub offer: Option<Offer>,
 }
 

@@ -15,7 +15,7 @@ use store::{Json, Named, Target, Tx, sql, sql_built};
 use url::Url;
 use world::Source;
 
-use crate::check::{Due, Memo, build_request};
+use crate::check::{Due, Memo, browser_steps, build_request};
 use crate::schedule::Schedule;
 use crate::settings::{self, Object};
 use crate::{Watches, address, fingerprint, no_such_watch, sample, secrets, tags};
@@ -180,6 +180,7 @@ impl Watches {
         }
         self.extractor.reader(&settings.rules)?;
         build_request(url, &settings.request, Reach::Public, Reach::Public)?;
+        browser_steps(&settings.request)?;
         for (field, keep) in
             [("keep_versions", settings.keep_versions), ("keep_days", settings.keep_days)]
         {
@@ -275,7 +276,9 @@ impl Watches {
         found: Option<&Found>,
     ) -> Result<(), Problem> {
         let (old, Vetted { url, draft, settings, schedule }) = (&before.due, vetted);
-        let is_same_page = found.is_none() && settings.exact_bytes == old.settings.exact_bytes;
+        let is_same_page = found.is_none()
+            && settings.exact_bytes == old.settings.exact_bytes
+            && settings.request.browser == old.settings.request.browser;
         let is_same_request = settings.request == old.settings.request;
         let is_same_rules = settings.rules == old.settings.rules;
         // What is compared has changed, so the next text is a baseline rather than a false alarm.

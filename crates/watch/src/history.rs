@@ -76,18 +76,16 @@ impl Watches {
         watch: WatchId,
         paging: Paging,
     ) -> Result<Listing<Version>, Problem> {
-        let rows: Vec<(_, _, _, Option<Json<_>>)> =
-            sql("SELECT id, at, kind, offer FROM watch_versions WHERE watch_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3")
-                .bind(self.own(caller, watch).await?)
-                .bind(paging.below())
-                .bind(paging.rows_to_read())
-                .all(&self.db)
-                .await?;
-        let versions = rows.into_iter().map(|(id, at, Named(kind), offer)| Version {
-            id,
-            at,
-            kind,
-            offer: offer.map(|o| o.0),
+        let rows: Vec<(_, _, _, Option<Json<_>>, _)> =
+            sql("SELECT id, at, kind, offer, EXISTS (SELECT 1 FROM watch_screenshots WHERE version_id = id)
+                 FROM watch_versions WHERE watch_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3")
+            .bind(self.own(caller, watch).await?)
+            .bind(paging.below())
+            .bind(paging.rows_to_read())
+            .all(&self.db)
+            .await?;
+        let versions = rows.into_iter().map(|(id, at, Named(kind), offer, has_screenshot)| {
+            Version { id, at, kind, has_screenshot, offer: offer.map(|Json(offer)| offer) }
         });
         Ok(paging.listing(versions.collect(), |version| version.id.0))
     }
@@ -106,6 +104,15 @@ impl Watches {
         let none_yet =
             || Problem::NotFound("This watch has no text yet: no check has succeeded.".into());
         Ok(versions::latest(&self.db, watch).await?.ok_or_else(none_yet)?.unpack()?.text)
+    }
+
+    /// A JPEG, for a version that was read in the browser.
+    pub async fn screenshot(&self, caller: &Caller, version: ChangeId) -> Result<Vec<u8>, Problem> {
+        let select =
+            sql("SELECT jpeg FROM watch_screenshots JOIN watch_versions ON id = version_id
+                          WHERE id = $1 AND account_id = $2");
+        let jpeg = select.bind(version).bind(caller.person()?.id).optional(&self.db).await?;
+        jpeg.ok_or_else(|| Problem::not_found("screenshot"))
     }
 
     /// From one version to another, or without `from`, what `to` changed.

@@ -23,6 +23,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use accounts::Accounts;
+use browser::Browser;
+pub use check::{PDF_COMMAND, PDF_TIME_LIMIT};
 pub use edit::Confinement;
 use net::Fetcher;
 use store::Db;
@@ -48,6 +50,7 @@ pub struct Watches {
     accounts: Accounts,
     world: World,
     fetcher: Fetcher,
+    browser: Browser,
     extractor: Arc<check::Extractor>,
 }
 
@@ -58,6 +61,7 @@ impl Watches {
             accounts: accounts.clone(),
             world: world.clone(),
             fetcher: fetcher.clone(),
+            browser: Browser::new(fetcher),
             extractor: Arc::default(),
         }
     }

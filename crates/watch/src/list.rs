@@ -26,6 +26,7 @@ fn read(row: &Row) -> store::Result<Watch> {
     let Json::<Settings>(mut settings) = row.get("settings")?;
     secrets::mask(&mut settings.request);
     settings.interval_seconds.get_or_insert(DEFAULT_INTERVAL_SECONDS);
+    let error: Option<String> = row.get("error")?;
     let summary = WatchSummary {
         id: row.get("id")?,
         title: address::title(row.get("title")?, row.get("page_title")?, &url),
@@ -36,7 +37,8 @@ fn read(row: &Row) -> store::Result<Watch> {
         checked_at: row.get("checked_at")?,
         next_check_at,
         changed_at: row.get("changed_at")?,
-        error: row.get("error")?,
+        needs_browser: error == Some(page::Unreadable::NeedsScripts.to_string()),
+        error,
         failures: row.get("failures")?,
         unread: row.get("unread")?,
         excerpt: row.get::<Option<Json<_>>>("excerpt")?.map(|excerpt| excerpt.0),

@@ -1,5 +1,6 @@
 //! Keeps stored secrets out of replies, and puts them back when a reply is saved again.
 
+use browser::Step;
 use model::Problem;
 use model::settings::{MASK, RequestSettings};
 
@@ -16,28 +17,41 @@ const PLAIN_HEADERS: [&str; 7] = [
 const SIGNS_OF_A_SECRET: [&str; 7] =
     ["auth", "credential", "key", "pass", "pwd", "secret", "token"];
 
-/// Each value that is a secret, under a name that is stable across edits.
-fn secrets(request: &mut RequestSettings) -> Vec<(&'static str, String, &mut String)> {
-    let mut found = Vec::new();
-    for (name, value) in &mut request.headers {
-        if !PLAIN_HEADERS.contains(&&*name.to_lowercase()) {
-            found.push(("headers", name.to_lowercase(), value));
-        }
-    }
+/// Text that holds a secret from `start` on. `field` and `key` find it again after an edit.
+struct Slot<'a> {
+    field: &'static str,
+    key: String,
+    text: &'a mut String,
+    start: usize,
+}
+
+fn slots(request: &mut RequestSettings) -> Vec<Slot<'_>> {
     let telling =
         |text: &str| SIGNS_OF_A_SECRET.iter().any(|sign| text.to_lowercase().contains(sign));
+    let mut slots = Vec::new();
+    for (name, text) in &mut request.headers {
+        if !PLAIN_HEADERS.contains(&&*name.to_lowercase()) {
+            slots.push(Slot { field: "headers", key: name.to_lowercase(), text, start: 0 });
+        }
+    }
+    // Whatever is typed into a page may be a password, under any selector.
+    for text in &mut request.browser_steps {
+        if let Ok(Step::Type { selector, text: typed }) = text.parse() {
+            let start = text.len() - typed.len();
+            slots.push(Slot { field: "browser_steps", key: selector, text, start });
+        }
+    }
     let body = request.body.as_mut().filter(|body| *body == MASK || telling(body));
     let proxy = request.proxy.as_mut().filter(|proxy| *proxy == MASK || proxy.contains('@'));
-    for (field, value) in
-        [("password", request.password.as_mut()), ("body", body), ("proxy", proxy)]
+    for (field, text) in [("password", request.password.as_mut()), ("body", body), ("proxy", proxy)]
     {
-        found.extend(value.map(|value| (field, String::new(), value)));
+        slots.extend(text.map(|text| Slot { field, key: String::new(), text, start: 0 }));
     }
-    found
+    slots
 }
 
 pub(crate) fn mask(request: &mut RequestSettings) {
-    secrets(request).into_iter().for_each(|(.., value)| *value = MASK.into());
+    slots(request).into_iter().for_each(|slot| slot.text.replace_range(slot.start.., MASK));
 }
 
 /// `stored` is `None` where nothing may be carried over, as when the address names another site.
@@ -46,13 +60,17 @@ pub(crate) fn unmask(
     stored: Option<&RequestSettings>,
 ) -> Result<(), Problem> {
     let mut stored = stored.cloned().unwrap_or_default();
-    let stored = secrets(&mut stored);
-    for (field, key, value) in secrets(request).into_iter().filter(|(.., value)| *value == MASK) {
-        let Some((.., secret)) = stored.iter().find(|(f, k, _)| (*f, k) == (field, &key)) else {
-            let why = "Type this secret again. A stored one is only ever sent to the site it was given for.";
-            return Err(Problem::invalid(field, why));
-        };
-        value.clone_from(secret);
+    let mut stored = slots(&mut stored);
+    for slot in slots(request) {
+        let at = stored.iter().position(|old| (old.field, &old.key) == (slot.field, &slot.key));
+        match at.map(|at| stored.remove(at)) {
+            _ if slot.text[slot.start..] != *MASK => {}
+            Some(old) => slot.text.replace_range(slot.start.., &old.text[old.start..]),
+            None => {
+                let why = "Type this secret again. A stored one is only ever sent to the site it was given for.";
+                return Err(Problem::invalid(slot.field, why));
+            }
+        }
     }
     Ok(())
 }

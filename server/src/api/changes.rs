@@ -2,6 +2,8 @@
 
 use app::server::Services;
 use axum::extract::State;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::IntoResponse;
 use model::diff::Diff;
 use model::id::{ChangeId, WatchId};
 use model::watch::{Change, ChangeFilter, Version};
@@ -21,6 +23,7 @@ pub fn routes() -> Routes {
         .routes(routes!(list_versions))
         .routes(routes!(get_text))
         .routes(routes!(get_diff))
+        .routes(routes!(get_screenshot))
 }
 
 /// List the changes of all the caller's watches, newest first
@@ -117,4 +120,17 @@ async fn get_diff(
     Query(Between { from, to }): Query<Between>,
 ) -> Reply<Json<Diff>> {
     Ok(Json(services.watches.diff(&caller, id, from.map(ChangeId), ChangeId(to)).await?))
+}
+
+/// The screenshot of a version that was read in the browser
+#[utoipa::path(
+    get, path = "/changes/{id}/screenshot", params(("id" = i64, Path)),
+    responses((status = OK, content_type = "image/jpeg"))
+)]
+async fn get_screenshot(
+    State(services): State<Services>,
+    Who(caller): Who,
+    Path(id): Path<ChangeId>,
+) -> Reply<impl IntoResponse> {
+    Ok(([(CONTENT_TYPE, "image/jpeg")], services.watches.screenshot(&caller, id).await?))
 }

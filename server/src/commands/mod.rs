@@ -1,6 +1,7 @@
 //! The subcommands, each a thin door to a service.
 
 mod access;
+mod read_pdf;
 mod serve;
 
 #[derive(clap::Subcommand)]
@@ -11,6 +12,8 @@ pub enum Command {
     Login(access::Login),
     /// Print a new API token
     Token(access::Token),
+    #[command(name = watch::PDF_COMMAND, hide = true)]
+    ReadPdf,
 }
 
 impl Command {
@@ -18,6 +21,7 @@ impl Command {
         match self {
             Self::Serve(command) => command.run().await,
             Self::Login(command) => command.run().await,
+            Self::ReadPdf => read_pdf::run(),
             Self::Token(command) => command.run().await,
         }
     }

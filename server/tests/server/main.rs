@@ -5,4 +5,5 @@
 mod api;
 mod faults;
 mod instance;
+mod pdf;
 mod watch_cases;

@@ -93,6 +93,7 @@ pub const SECTIONS: &[Section] = &[
         setting("unique_lines", "Drop repeated lines", Kind::Flag, ""),
         setting("raw_source", "Compare the source, markup and noise included", Kind::Flag, ""),
         setting("exact_bytes", "Report any difference in the bytes", Kind::Flag, ""),
+        setting("read_anyway", "Compare it even if it looks like an error page", Kind::Flag, ""),
         setting("keep_noise", "Treat this noise as content", Kind::AnyOf(noise), ""),
     ] },
     Section { title: "Price and stock", hint: "For shops that declare them in JSON-LD, microdata or OpenGraph.", watch_only: false, settings: &[
@@ -117,6 +118,10 @@ pub const SECTIONS: &[Section] = &[
         setting("timeout_seconds", "Time limit", Kind::Interval, "30 s"),
         setting("keep_cookies", "Keep cookies between checks", Kind::Flag, ""),
         setting("accept_invalid_certificates", "Accept a self-signed or expired certificate", Kind::Flag, ""),
+    ] },
+    Section { title: "Browser", hint: "For pages that need their scripts. The server must have Chromium.", watch_only: false, settings: &[
+        setting("browser", "Load the page in a browser", Kind::Flag, ""),
+        setting("browser_steps", "Steps, one to a line: click SELECTOR, type SELECTOR => TEXT, wait SELECTOR, wait 2s", Kind::Lines, "click #accept"),
     ] },
     Section { title: "Notifications", hint: "", watch_only: false, settings: &[
         setting("muted", "Show changes here, but send no notification", Kind::Flag, ""),

@@ -85,9 +85,19 @@ impl Extractor {
             });
         };
         let reader = self.reader(rules).map_err(|problem| problem.to_string())?;
+        let pdf_text = match page::kind_of(body.as_fetched()) {
+            PageKind::Pdf => {
+                let _core = self.cores.acquire().await;
+                // A scan has no text, and is compared by its bytes.
+                Some(super::pdf::text(&body.bytes).await?).filter(|text| !text.trim().is_empty())
+            }
+            _ => None,
+        };
         let (body, explain) = (body.clone(), matches!(purpose, Purpose::Explained(_)));
-        let read = move || {
-            if explain { reader.explain(body.as_fetched()) } else { reader.read(body.as_fetched()) }
+        let read = move || match pdf_text {
+            Some(text) => reader.read_text(&text),
+            None if explain => reader.explain(body.as_fetched()),
+            None => reader.read(body.as_fetched()),
         };
         self.compute(read)
             .await

@@ -3,6 +3,7 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
+use browser::{Rendered, Step};
 use bytes::Bytes;
 use model::account::Role;
 use model::settings::RequestSettings;
@@ -17,6 +18,7 @@ use super::{Group, Memo, Urgency};
 use crate::{Watches, fingerprint, sample};
 
 const LONGEST_TIMEOUT_SECONDS: u32 = 300;
+const MOST_STEPS: usize = 30;
 
 pub(crate) struct Loaded {
     /// `None` if the server says that the page is as it was.
@@ -32,6 +34,7 @@ pub(crate) struct Body {
     pub content_type: Option<String>,
     pub bytes: Bytes,
     pub fingerprint: i64,
+    pub screenshot: Option<Bytes>,
 }
 
 /// Where the page's host was found.
@@ -63,7 +66,7 @@ impl Body {
         // The same bytes read differently under another declared encoding.
         let fingerprint =
             fingerprint(&[&bytes, content_type.as_deref().unwrap_or_default().as_bytes()]);
-        Self { url, content_type, bytes, fingerprint }
+        Self { url, content_type, bytes, fingerprint, screenshot: None }
     }
 
     pub fn as_fetched(&self) -> page::Fetched<'_> {
@@ -132,6 +135,17 @@ pub(crate) fn build_request(
     Ok(request)
 }
 
+pub(crate) fn browser_steps(settings: &RequestSettings) -> Result<Vec<Step>, Problem> {
+    let refuse = |why: String| Problem::invalid("browser_steps", why);
+    if settings.browser_steps.len() > MOST_STEPS {
+        return Err(refuse(format!("A watch takes at most {MOST_STEPS} steps.")));
+    }
+    let parse = |(index, line): (usize, &String)| {
+        line.parse().map_err(|why| refuse(format!("In step {}: {why}.", index + 1)))
+    };
+    settings.browser_steps.iter().enumerate().map(parse).collect()
+}
+
 impl Watches {
     pub(super) async fn fetch(&self, group: &Group, urgency: Urgency) -> Result<Loaded, Failure> {
         let (first, now) = (&group.watches[0], Timestamp::now());
@@ -168,10 +182,20 @@ impl Watches {
             None => Reach::Public,
         };
         let mut request = build_request(url, settings, reach, own_reach)?;
-        request.validators = memo.validators.filter(|_| request.method == Method::GET);
+        request.validators =
+            memo.validators.filter(|_| request.method == Method::GET && !settings.browser);
         request.cookies = settings.keep_cookies.then(|| memo.cookies.unwrap_or_default());
 
-        let reply = self.fetcher.fetch(&request).await?;
+        let is_conditional = request.validators.is_some();
+        let (reply, rendered) = if settings.browser {
+            let Rendered { reply, html, screenshot_jpeg } =
+                self.browser.render(request, &browser_steps(settings)?).await?;
+            let page =
+                Body::new(reply.url.clone(), Some("text/html; charset=utf-8".into()), html.into());
+            (reply, Some(Body { screenshot: Some(screenshot_jpeg.into()), ..page }))
+        } else {
+            (self.fetcher.fetch(&request).await?, None)
+        };
         let not_modified = reply.status == StatusCode::NOT_MODIFIED;
         if let Err(error) = reply.successful() {
             let too_many_requests = reply.status == StatusCode::TOO_MANY_REQUESTS;
@@ -181,14 +205,16 @@ impl Watches {
                 ..error.into()
             });
         }
-        if not_modified && request.validators.is_none() {
+        if not_modified && !is_conditional {
             let why =
                 "The server answered 304 Not Modified, although it was asked for the whole page.";
             return Err(Problem::Unavailable(why.into()).into());
         }
         let (validators, content_type) = (reply.validators(), reply.content_type().map(Into::into));
         Ok(Loaded {
-            body: (!not_modified).then(|| Body::new(reply.url, content_type, reply.body)),
+            body: rendered.or_else(|| {
+                (!not_modified).then(|| Body::new(reply.url, content_type, reply.body))
+            }),
             validators,
             cookies: reply.cookies,
             site: Site { addresses: reply.addresses, is_public: reply.started_public },

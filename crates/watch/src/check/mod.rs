@@ -3,6 +3,7 @@
 mod due;
 mod extract;
 mod fetch;
+mod pdf;
 mod record;
 
 use std::collections::HashMap;
@@ -11,13 +12,14 @@ use std::time::Duration;
 
 pub(crate) use due::{Due, Memo};
 pub(crate) use extract::{Extractor, Purpose};
-pub(crate) use fetch::{Body, Failure, Loaded, build_request};
+pub(crate) use fetch::{Body, Failure, Loaded, browser_steps, build_request};
 use model::account::Role;
 use model::id::WatchId;
 use model::watch::Outcome;
 use model::{Caller, Problem, Timestamp};
 use net::Reach;
 use page::Reading;
+pub use pdf::{PDF_COMMAND, PDF_TIME_LIMIT};
 pub(crate) use record::{Routine, record_routine};
 use store::sql_built;
 
@@ -42,6 +44,7 @@ pub(crate) enum Verdict {
     New {
         reading: Arc<Reading>,
         by_previous_rules: Option<Arc<Reading>>,
+        screenshot: Option<bytes::Bytes>,
     },
     Failed(String),
 }
@@ -167,6 +170,9 @@ impl Watches {
             }
             None => None,
         };
-        finding(Verdict::New { reading, by_previous_rules }, memo)
+        finding(
+            Verdict::New { reading, by_previous_rules, screenshot: body.screenshot.clone() },
+            memo,
+        )
     }
 }

@@ -123,7 +123,9 @@ impl Watches {
     }
 
     async fn prepare(&self, watch: &Due, verdict: &Verdict) -> store::Result<Vec<Step>> {
-        let Verdict::New { reading, by_previous_rules } = verdict else { return Ok(Vec::new()) };
+        let Verdict::New { reading, by_previous_rules, .. } = verdict else {
+            return Ok(Vec::new());
+        };
         let unreadable = |problem: model::Problem| store::Error::Corrupt(problem.to_string());
         let latest = versions::latest(&self.db, watch.id).await?;
         let reader = self.extractor.reader(&watch.settings.rules).map_err(unreadable)?;
@@ -203,6 +205,11 @@ impl Watches {
             error.map_or(Outcome::Unchanged, |error| Outcome::Error { error: error.clone() });
         for step in steps {
             let id = versions::append(tx, watch.id, watch.account, finding.at, &step).await?;
+            if let Verdict::New { screenshot: Some(jpeg), .. } = &finding.verdict {
+                let insert =
+                    sql("INSERT INTO watch_screenshots (version_id, jpeg) VALUES ($1, $2)");
+                insert.bind(id).bind(&jpeg[..]).execute(tx).await?;
+            }
             match (step.kind, step.excerpt) {
                 (VersionKind::Change, Some(excerpt)) => {
                     outcome = Outcome::Changed { change_id: id, excerpt: excerpt.clone() };

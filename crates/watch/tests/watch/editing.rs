@@ -30,6 +30,7 @@ async fn bad_settings_are_refused_by_field(db: Db) {
         ("cron", json!("61 * * * *")),
         ("headers", json!({ "X-A": "b\r\nX-B: c" })),
         ("method", json!("CONNECT")),
+        ("browser_steps", json!(["press a"])),
         ("keep_versions", json!(0)),
         ("tags", json!(["a,b"])),
     ] {
@@ -83,7 +84,7 @@ async fn secrets_are_masked_kept_and_bound_to_their_site(db: Db) {
     let url = bench.origin.url("/page").as_str().replace("//", "//user:hidden1@");
     let headers = json!({ "X-Key": "hidden2", "Accept-Language": "de" });
     let id = bench
-        .add(json!({ "url": url, "headers": headers, "body": "token=hidden3", "method": "POST" }))
+        .add(json!({ "url": url, "headers": headers, "body": "token=hidden3", "method": "POST", "browser_steps": ["type #pin => hidden4"] }))
         .await;
     let shown = bench.patch(id, json!({ "title": "Renamed" })).await.unwrap();
     assert!(!serde_json::to_string(&shown).unwrap().contains("hidden"));
