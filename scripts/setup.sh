@@ -74,3 +74,15 @@ need_browser() {
     npm --prefix end2end ci --no-audit --no-fund
   fi
 }
+
+# Puts the packages in scripts/requirements.txt on the PATH, in an environment of their own.
+need_python() {
+  local home=$TOOLS/python
+  if ! cmp -s scripts/requirements.txt "$home/requirements.txt"; then
+    need python3 python3
+    python3 -m venv "$home" || { apt_install python3-venv && python3 -m venv "$home"; }
+    "$home/bin/pip" install --quiet --requirement scripts/requirements.txt
+    cp scripts/requirements.txt "$home/"
+  fi
+  PATH=$home/bin:$PATH
+}

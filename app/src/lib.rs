@@ -39,6 +39,7 @@ pub fn App() -> impl IntoView {
                 <Route path=path!("/watches") view=watch::ListPage />
                 <Route path=path!("/watches/changes") view=watch::InboxPage />
                 <Route path=path!("/watches/new") view=watch::NewPage />
+                <Route path=path!("/watches/subscribers") view=watch::SubscribersPage />
                 <Route path=path!("/watches/tags") view=watch::TagsPage />
                 <Route path=path!("/watches/tags/:name") view=watch::TagPage />
                 <Route path=path!("/watches/:id") view=watch::WatchPage />

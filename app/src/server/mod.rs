@@ -6,6 +6,7 @@ mod identity;
 use std::net::SocketAddr;
 
 use accounts::Accounts;
+use callbacks::Callbacks;
 pub use document::document;
 pub use identity::bearer_token;
 use leptos::prelude::expect_context;
@@ -25,6 +26,7 @@ pub struct Services {
     pub accounts: Accounts,
     pub world: World,
     pub watches: Watches,
+    pub callbacks: Callbacks,
 }
 
 impl Services {
@@ -33,7 +35,8 @@ impl Services {
         let accounts = Accounts::new(db);
         let world = World::new(db.clone(), resolver);
         let watches = Watches::new(db, &accounts, &world, &fetcher);
-        Self { site, db: db.clone(), fetcher, accounts, world, watches }
+        let callbacks = Callbacks::new(db, &accounts, &watches, fetcher.guard());
+        Self { site, db: db.clone(), callbacks, fetcher, accounts, world, watches }
     }
 }
 

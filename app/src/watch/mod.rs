@@ -11,6 +11,7 @@ mod list;
 mod page;
 mod panel;
 mod prices;
+mod subscribers;
 mod summary;
 mod tags;
 
@@ -24,6 +25,7 @@ use model::Event;
 use model::id::WatchId;
 pub use page::WatchPage;
 pub use panel::WatchPanel;
+pub use subscribers::SubscribersPage;
 pub use tags::{TagPage, TagsPage};
 
 use crate::live::use_live;
@@ -70,6 +72,7 @@ fn Tabs() -> impl IntoView {
             <A href="/watches" exact=true>"Pages"</A>
             <A href="/watches/changes">"Changes"</A>
             <A href="/watches/tags">"Tags"</A>
+            {crate::use_viewer().is_owner().then(|| view! { <A href="/watches/subscribers">"Subscribers"</A> })}
         </nav>
     }
 }

@@ -1,6 +1,7 @@
 //! Ids, requests, replies and events that cross the wire. Compiled for the server and the browser.
 
 pub mod account;
+pub mod callback;
 pub mod diff;
 mod event;
 pub mod id;

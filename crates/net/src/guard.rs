@@ -22,6 +22,8 @@ pub enum DialError {
     TimedOut(String),
     #[error("{target} could not be reached: {cause}.")]
     Unreachable { target: String, cause: String },
+    #[error("This server could not open a connection: {0}.")]
+    Local(String),
 }
 
 fn resolved_from(host: &str) -> String {
@@ -36,6 +38,8 @@ impl DialError {
         match error.kind() {
             io::ErrorKind::ConnectionRefused => Self::NotListening(target),
             io::ErrorKind::TimedOut => Self::TimedOut(target),
+            // ENFILE and EMFILE, for which the standard library has no kind.
+            _ if matches!(error.raw_os_error(), Some(23 | 24)) => Self::Local(error.to_string()),
             _ => Self::Unreachable { target, cause: error.to_string() },
         }
     }

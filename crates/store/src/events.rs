@@ -73,6 +73,15 @@ pub async fn prune(db: &Db, cutoff: Timestamp) -> Result<()> {
     Ok(())
 }
 
+pub async fn prune_hourly(db: Db, kept_for: Duration) {
+    loop {
+        if let Err(error) = prune(&db, Timestamp::now() - kept_for).await {
+            tracing::warn!(%error, "cannot remove old events");
+        }
+        tokio::time::sleep(Duration::from_secs(60 * 60)).await;
+    }
+}
+
 async fn read_after(db: &Db, scope: Scope, after: i64) -> Result<Vec<Logged>> {
     let (all, account) = match scope {
         Scope::All => (true, None),

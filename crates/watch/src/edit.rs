@@ -27,7 +27,7 @@ const TITLE_LIMIT_CHARS: usize = 300;
 const SETTINGS_LIMIT_BYTES: usize = 256 << 10;
 
 /// Holds a watch to less than its account may reach.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Confinement {
     /// Not this machine's loopback. For the owner's watches only.
@@ -59,6 +59,13 @@ pub(crate) struct Found {
     pub confinement: Option<Confinement>,
 }
 
+/// A watch that has passed every check and can be stored.
+pub struct NewWatch {
+    account: Account,
+    vetted: Vetted,
+    found: Found,
+}
+
 /// A watch as it is stored.
 pub(crate) struct Stored {
     pub due: Due,
@@ -76,25 +83,32 @@ impl Vetted {
 impl Watches {
     /// Unless it is paused, the first check starts at once.
     pub async fn create(&self, caller: &Caller, draft: WatchDraft) -> Result<Watch, Problem> {
-        self.create_confined(caller, draft, None).await
+        let new = self.prepare_new(caller, draft, None).await?;
+        let mut tx = self.db.begin().await?;
+        let id = self.store_new(&mut tx, &new).await?;
+        tx.commit().await?;
+        self.get(caller, id).await
     }
 
-    /// For a watch made on behalf of someone who may reach less than the caller.
-    pub async fn create_confined(
+    /// The first half of [`Watches::create`], for a service that keeps a row of its own beside the
+    /// watch. `confinement` is for one made on behalf of someone who may reach less than the caller.
+    pub async fn prepare_new(
         &self,
         caller: &Caller,
         draft: WatchDraft,
         confinement: Option<Confinement>,
-    ) -> Result<Watch, Problem> {
-        let account = caller.person()?;
+    ) -> Result<NewWatch, Problem> {
+        let account = caller.person()?.clone();
         let tags = tags::lent(&self.db, account.id, &draft.tags).await?;
-        let vetted = self.vet(account, draft, None, &tags)?;
-        let found = self.find(account, &vetted, confinement).await?;
-        let mut tx = self.db.begin().await?;
-        let id = self.insert(&mut tx, account, &vetted, &found).await?;
-        tx.emit(account.id, Event::WatchUpdated { watch_id: Some(id) });
-        tx.commit().await?;
-        self.get(caller, id).await
+        let vetted = self.vet(&account, draft, None, &tags)?;
+        let found = self.find(&account, &vetted, confinement).await?;
+        Ok(NewWatch { account, vetted, found })
+    }
+
+    pub async fn store_new(&self, tx: &mut Tx, new: &NewWatch) -> Result<WatchId, Problem> {
+        let id = self.insert(tx, &new.account, &new.vetted, &new.found).await?;
+        tx.emit(new.account.id, Event::WatchUpdated { watch_id: Some(id) });
+        Ok(id)
     }
 
     /// Reads a draft from JSON, refusing unknown fields.

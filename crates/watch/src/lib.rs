@@ -25,7 +25,7 @@ use std::time::Duration;
 use accounts::Accounts;
 use browser::Browser;
 pub use check::{PDF_COMMAND, PDF_TIME_LIMIT};
-pub use edit::Confinement;
+pub use edit::{Confinement, NewWatch};
 use net::Fetcher;
 use store::Db;
 use world::World;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use app::server::{Services, Site};
 use axum::serve::ListenerExt;
-use model::{Problem, Timestamp};
+use model::Problem;
 use store::Db;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
@@ -53,6 +53,13 @@ pub struct Serve {
     /// Which share of the work this process takes
     #[arg(long, env = "CYBERSCAPE_ROLE", default_value = "all")]
     role: Role,
+    /// Serve the update notification protocol here. Off unless given
+    #[arg(long, env = "CYBERSCAPE_NOTIFY_LISTEN", value_name = "IP:PORT")]
+    notify_listen: Option<SocketAddr>,
+    /// How often the pages subscribed to through that protocol are checked
+    #[arg(long, env = "CYBERSCAPE_NOTIFY_INTERVAL", value_name = "SECONDS", default_value_t = callbacks::DEFAULT_INTERVAL_SECONDS,
+        value_parser = clap::value_parser!(u32).range(1..=31_536_000))]
+    notify_interval: u32,
     /// How many watched pages this process fetches at once
     #[arg(long, env = "CYBERSCAPE_CHECKS_AT_ONCE", value_name = "N", default_value = "256")]
     checks_at_once: NonZeroUsize,
@@ -98,6 +105,13 @@ impl Serve {
 
         // Through an outage the base map is served meanwhile; otherwise the schema comes first.
         let mut ready = migrate(&db).await?;
+        if let Some(address) = self.notify_listen {
+            tasks.spawn(
+                shutdown
+                    .clone()
+                    .run_until_cancelled_owned(self.serve_subscribers(&services, address)?),
+            );
+        }
         tasks.spawn(server.into_future());
         let work = async {
             while !ready {
@@ -136,7 +150,23 @@ impl Serve {
             host_gap: Duration::from_millis(self.host_gap_ms.into()),
         };
         tasks.spawn(services.watches.clone().run(pace, shutdown.clone()));
-        tasks.spawn(shutdown.clone().run_until_cancelled_owned(prune_events(services.db.clone())));
+        let pruning = store::events::prune_hourly(services.db.clone(), store::events::KEPT_FOR);
+        tasks.spawn(shutdown.clone().run_until_cancelled_owned(pruning));
+    }
+
+    fn serve_subscribers(
+        &self,
+        services: &Services,
+        address: SocketAddr,
+    ) -> Result<impl Future<Output = ()> + use<>> {
+        let listener = callbacks::bind(Some(address.ip()), address.port())
+            .with_context(|| format!("cannot listen on {address}"))?;
+        let (address, folder) = (listener.local_addr()?, self.storage.folder()?);
+        let record = folder.join(callbacks::FILE_NAME);
+        let serving = services.callbacks.serve(listener, &folder, self.notify_interval);
+        let serving = serving.with_context(|| format!("cannot use {}", record.display()))?;
+        println!("Subscriptions are taken at {address} and kept in {}", record.display());
+        Ok(serving)
     }
 
     async fn greet(&self, services: &Services) -> Result<(), Problem> {
@@ -182,17 +212,6 @@ async fn migrate(db: &Db) -> Result<bool> {
             Ok(false)
         }
         Err(error) => bail!("cannot open the database: {error}"),
-    }
-}
-
-async fn prune_events(db: Db) {
-    loop {
-        if let Err(error) =
-            store::events::prune(&db, Timestamp::now() - store::events::KEPT_FOR).await
-        {
-            tracing::warn!(%error, "cannot remove old events");
-        }
-        tokio::time::sleep(Duration::from_secs(60 * 60)).await;
     }
 }
 
