@@ -46,6 +46,20 @@ pub struct PlaceDetails {
     pub daily_hits: Vec<DailyHits>,
     /// Null unless the place is in the caller's own layer.
     pub own: Option<Publication>,
+    /// Sites that the caller's watches and crawls found linked with this one.
+    pub links: Vec<LinkedSite>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct LinkedSite {
+    pub host: String,
+    /// Null if the host is not on the caller's map.
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<String>))]
+    pub place: Option<Place>,
+    /// The selected place links to it.
+    pub links_to: bool,
+    pub links_from: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -7,6 +7,7 @@ mod base_tiles;
 mod go_to;
 mod grants;
 mod layer;
+mod links;
 mod observation;
 mod read;
 mod sources;

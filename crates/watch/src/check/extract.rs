@@ -105,6 +105,20 @@ impl Extractor {
             .map_err(|why| why.to_string())
     }
 
+    /// The other hosts that a web page links to.
+    pub async fn linked_hosts(&self, body: &Body) -> Vec<String> {
+        if page::kind_of(body.as_fetched()) != PageKind::Html {
+            return Vec::new();
+        }
+        let body = body.clone();
+        let find = move || {
+            let (page, links) = (body.as_fetched().url, page::links(body.as_fetched()));
+            let hosts = links.iter().filter_map(|link| link.url.host_str());
+            hosts.filter(|host| Some(*host) != page.host_str()).map(str::to_owned).collect()
+        };
+        self.compute(find).await.unwrap_or_default()
+    }
+
     /// Runs work that can take long on a large page, one piece for each core at a time.
     pub async fn compute<T: Send + 'static>(
         &self,

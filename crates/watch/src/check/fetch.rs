@@ -41,6 +41,8 @@ pub(crate) struct Body {
 pub(crate) struct Site {
     pub addresses: Vec<IpAddr>,
     pub is_public: bool,
+    /// Filled in only when the page has a new version.
+    pub linked_hosts: Vec<String>,
 }
 
 pub(crate) struct Failure {
@@ -174,7 +176,11 @@ impl Watches {
         if sample::is_sample(url) {
             let html = sample::html(url.query(), Timestamp::now());
             let body = Body::new(url.clone(), Some("text/html".into()), html.into());
-            let site = Site { addresses: vec![sample::ADDRESS], is_public: false };
+            let site = Site {
+                linked_hosts: Vec::new(),
+                addresses: vec![sample::ADDRESS],
+                is_public: false,
+            };
             return Ok(Loaded { body: Some(body), validators: None, cookies: None, site });
         }
         let own_reach = match settings.proxy {
@@ -217,7 +223,11 @@ impl Watches {
             }),
             validators,
             cookies: reply.cookies,
-            site: Site { addresses: reply.addresses, is_public: reply.started_public },
+            site: Site {
+                linked_hosts: Vec::new(),
+                addresses: reply.addresses,
+                is_public: reply.started_public,
+            },
         })
     }
 }

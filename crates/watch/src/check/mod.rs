@@ -136,8 +136,13 @@ impl Watches {
                 None => eventful.push((watch, finding)),
             }
         }
+        let is_new = |(_, finding): &(_, Finding)| matches!(finding.verdict, Verdict::New { .. });
+        let linked_hosts = match loaded.as_ref().ok().and_then(|loaded| loaded.body.as_ref()) {
+            Some(body) if eventful.iter().any(is_new) => self.extractor.linked_hosts(body).await,
+            _ => Vec::new(),
+        };
         // The body is let go before the wait for the disk.
-        let site = loaded.ok().map(Loaded::into_site);
+        let site = loaded.ok().map(|loaded| fetch::Site { linked_hosts, ..loaded.into_site() });
         checked.outcomes = self.record(eventful, site.as_ref()).await?;
         Ok(checked)
     }

@@ -183,6 +183,10 @@ impl Watches {
             Some(site) => self.move_to(tx, watch, site).await?,
             None => watch.place.clone(),
         };
+        if let Some(site) = site.filter(|_| reading.is_some()) {
+            let host = address::host(&watch.url);
+            self.world.link_hosts(tx, watch.account, host, &site.linked_hosts).await?;
+        }
         let title = address::title(watch.title.clone(), page_title.clone(), watch.url.as_str());
         let alert = |error: &String, failures| Alert {
             watch_id: watch.id,

@@ -47,6 +47,7 @@ impl World {
         self.add_sources(viewer, lot, &mut details).await?;
         self.add_addresses(viewer, &mut details).await?;
         details.daily_hits = self.daily_hits(viewer, lot).await?;
+        details.links = self.linked_sites(viewer, &details).await?;
         Ok(details)
     }
 
@@ -102,6 +103,7 @@ impl World {
             former_addresses: Vec::new(),
             daily_hits: Vec::new(),
             own: None,
+            links: Vec::new(),
         }
     }
 
