@@ -29,6 +29,7 @@ pub fn App() -> impl IntoView {
     let viewer = viewer::provide();
     ui::provide_clock(viewer.rendered_at);
     live::provide(viewer.last_event);
+    watch::notify_desktop();
     map::MapHandle::provide();
 
     view! {
@@ -40,6 +41,8 @@ pub fn App() -> impl IntoView {
                 <Route path=path!("/watches/changes") view=watch::InboxPage />
                 <Route path=path!("/watches/new") view=watch::NewPage />
                 <Route path=path!("/watches/subscribers") view=watch::SubscribersPage />
+                <Route path=path!("/watches/notifications") view=watch::NotificationsPage />
+                <Route path=path!("/watches/import") view=watch::MovingPage />
                 <Route path=path!("/watches/tags") view=watch::TagsPage />
                 <Route path=path!("/watches/tags/:name") view=watch::TagPage />
                 <Route path=path!("/watches/:id") view=watch::WatchPage />

@@ -2,6 +2,7 @@
 
 mod api;
 mod commands;
+mod moving;
 mod options;
 mod web;
 

@@ -2,11 +2,13 @@
 
 mod document;
 mod identity;
+mod subjects;
 
 use std::net::SocketAddr;
 
 use accounts::Accounts;
 use callbacks::Callbacks;
+use channels::Channels;
 pub use document::document;
 pub use identity::bearer_token;
 use leptos::prelude::expect_context;
@@ -27,6 +29,7 @@ pub struct Services {
     pub world: World,
     pub watches: Watches,
     pub callbacks: Callbacks,
+    pub channels: Channels,
 }
 
 impl Services {
@@ -36,7 +39,8 @@ impl Services {
         let world = World::new(db.clone(), resolver);
         let watches = Watches::new(db, &accounts, &world, &fetcher);
         let callbacks = Callbacks::new(db, &accounts, &watches, fetcher.guard());
-        Self { site, db: db.clone(), callbacks, fetcher, accounts, world, watches }
+        let channels = Channels::new(db, &accounts, &fetcher, subjects::of(&watches));
+        Self { site, db: db.clone(), callbacks, fetcher, accounts, world, watches, channels }
     }
 }
 

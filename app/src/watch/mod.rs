@@ -8,6 +8,8 @@ mod history;
 mod ignore;
 mod inbox;
 mod list;
+mod moving;
+mod notifications;
 mod page;
 mod panel;
 mod prices;
@@ -23,6 +25,8 @@ use leptos_router::hooks::use_params_map;
 pub use list::ListPage;
 use model::Event;
 use model::id::WatchId;
+pub use moving::MovingPage;
+pub use notifications::{NotificationsPage, notify_desktop};
 pub use page::WatchPage;
 pub use panel::WatchPanel;
 pub use subscribers::SubscribersPage;
@@ -73,6 +77,8 @@ fn Tabs() -> impl IntoView {
             <A href="/watches/changes">"Changes"</A>
             <A href="/watches/tags">"Tags"</A>
             {crate::use_viewer().is_owner().then(|| view! { <A href="/watches/subscribers">"Subscribers"</A> })}
+            <A href="/watches/notifications">"Notifications"</A>
+            <A href="/watches/import">"Import and export"</A>
         </nav>
     }
 }

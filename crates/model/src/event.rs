@@ -16,6 +16,9 @@ pub enum Event {
     /// One of the account's credentials was revoked. Sockets that used it are closed.
     #[serde(rename = "account.signed_out")]
     SignedOut,
+    /// A channel was made, edited or removed, or one of its deliveries moved on.
+    #[serde(rename = "channel.updated")]
+    ChannelUpdated,
     #[serde(rename = "job.updated")]
     JobUpdated { job: Job },
     #[serde(rename = "watch.changed")]

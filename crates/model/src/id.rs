@@ -7,7 +7,9 @@ macro_rules! with_id_types {
         $with! {
             AccountId,
             ChangeId,
+            ChannelId,
             CredentialId,
+            DeliveryId,
             GrantId,
             JobId,
             SourceId,

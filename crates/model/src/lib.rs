@@ -2,6 +2,7 @@
 
 pub mod account;
 pub mod callback;
+pub mod channel;
 pub mod diff;
 mod event;
 pub mod id;
@@ -12,6 +13,7 @@ pub mod rules;
 pub mod settings;
 mod time;
 pub mod watch;
+pub mod watchlist;
 pub mod world;
 
 pub use account::Caller;

@@ -40,6 +40,8 @@ pub struct Settings {
     pub keep_days: Option<u32>,
     /// Show changes in the page, but send no notification.
     pub muted: bool,
+    /// The names of the channels to tell, instead of the default ones.
+    pub channels: Vec<String>,
 }
 
 /// Watches of one address share a request if these are equal.

@@ -5,6 +5,9 @@ use serde::de::DeserializeOwned;
 
 use crate::{Db, Json, Result, Target, Tx, sql};
 
+/// Where `serve` leaves the address that it was last reached at.
+pub const SITE_ADDRESS: &str = "site_address";
+
 pub async fn get<'a, T: DeserializeOwned>(
     on: impl Into<Target<'a>>,
     name: &str,

@@ -16,14 +16,15 @@ use url::Url;
 use world::Source;
 
 use crate::check::{Due, Memo, browser_steps, build_request};
+use crate::rows::{self, Columns, NewRow};
 use crate::schedule::Schedule;
 use crate::settings::{self, Object};
-use crate::{Watches, address, fingerprint, no_such_watch, sample, secrets, tags};
+use crate::{Watches, address, no_such_watch, sample, secrets, tags};
 
 const MEMBER_SHORTEST_INTERVAL: Duration = Duration::from_secs(10);
 /// How long saving waits for DNS. A site that is down just now can still be saved.
 const LOOKUP_PATIENCE: Duration = Duration::from_secs(2);
-const TITLE_LIMIT_CHARS: usize = 300;
+pub(crate) const TITLE_LIMIT_CHARS: usize = 300;
 const SETTINGS_LIMIT_BYTES: usize = 256 << 10;
 
 /// Holds a watch to less than its account may reach.
@@ -70,14 +71,6 @@ pub struct NewWatch {
 pub(crate) struct Stored {
     pub due: Due,
     pub draft: WatchDraft,
-}
-
-impl Vetted {
-    fn request_hash(&self) -> i64 {
-        let request =
-            serde_json::Value::from(settings::compact(&self.settings.request)).to_string();
-        fingerprint(&[self.url.as_str().as_bytes(), request.as_bytes()])
-    }
 }
 
 impl Watches {
@@ -257,26 +250,18 @@ impl Watches {
     ) -> Result<WatchId, Problem> {
         let Vetted { url, draft, .. } = vetted;
         let place = self.place(tx, account.id, url, found).await?;
-        let now = Timestamp::now();
-        let id = sql("INSERT INTO watches (account_id, url, host, authority, title, search_text, own_settings, settings,
-                 confinement, request_hash, interval_ms, place, created_at, active_at, next_check_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13, $14) RETURNING id")
-        .bind(account.id)
-        .bind(url.as_str())
-        .bind(address::host(url))
-        .bind(address::authority(url))
-        .bind(draft.title.as_ref())
-        .bind(address::search_text(draft.title.as_deref(), None, url.as_str()))
-        .bind(Json(settings::compact(&draft.settings)))
-        .bind(Json(settings::compact(&vetted.settings)))
-        .bind(found.confinement.map(Named))
-        .bind(vetted.request_hash())
-        .bind(vetted.schedule.interval.as_millis() as i64)
-        .bind(Named(place))
-        .bind(now)
-        .bind((!draft.paused).then_some(now))
-        .one(&mut *tx)
-        .await?;
+        let row = NewRow {
+            url,
+            title: draft.title.as_deref(),
+            columns: &Columns::of(vetted),
+            place: &place,
+            next_check_at: (!draft.paused).then(Timestamp::now),
+            import_key: None,
+        };
+        let (_, id) = rows::insert(tx, account.id, found.confinement, &[row])
+            .await?
+            .pop()
+            .ok_or_else(no_such_watch)?;
         tags::attach(tx, account.id, id, &draft.tags).await?;
         Ok(id)
     }
@@ -307,13 +292,13 @@ impl Watches {
                 (Memo { text: old.memo.text, ..Memo::default() }, old.previous_rules.as_ref())
             }
         };
-        let now = Timestamp::now();
+        let (now, request_hash) = (Timestamp::now(), Columns::of(vetted).request_hash(url));
         let next_check_at = match old.due_at {
             _ if draft.paused => None,
             Some(due) if is_same_page && is_same_request && is_same_rules => {
                 Some(match due <= now {
                     true => due,
-                    false => schedule.next_check_at(now, vetted.request_hash(), old.failures, None),
+                    false => schedule.next_check_at(now, request_hash, old.failures, None),
                 })
             }
             _ => Some(now),
@@ -339,7 +324,7 @@ impl Watches {
         .bind(Json(settings::compact(settings)))
         .bind(previous_rules.map(Json))
         .bind(confinement.map(Named))
-        .bind(vetted.request_hash())
+        .bind(request_hash)
         .bind(schedule.interval.as_millis() as i64)
         .bind(Named(place))
         .bind(next_check_at)

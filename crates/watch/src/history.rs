@@ -183,7 +183,7 @@ impl Watches {
     }
 
     /// The text before a version, and its own.
-    async fn texts_around(
+    pub(crate) async fn texts_around(
         &self,
         watch: WatchId,
         version: ChangeId,

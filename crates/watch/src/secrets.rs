@@ -74,3 +74,15 @@ pub(crate) fn unmask(
     }
     Ok(())
 }
+
+/// Takes out the secrets that are only masks, and returns what they were.
+pub(crate) fn drop_masked(request: &mut RequestSettings) -> Vec<String> {
+    let masked = slots(request).into_iter().filter(|slot| slot.text[slot.start..] == *MASK);
+    let names = masked.map(|slot| format!("{} {}", slot.field, slot.key).trim().into()).collect();
+    request.headers.retain(|_, value| value != MASK);
+    request.browser_steps.retain(|step| !step.ends_with(MASK));
+    for value in [&mut request.password, &mut request.body, &mut request.proxy] {
+        value.take_if(|value| value == MASK);
+    }
+    names
+}

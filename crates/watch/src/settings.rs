@@ -72,6 +72,6 @@ pub(crate) fn patch<T: Serialize + DeserializeOwned>(
     parse(fields)
 }
 
-fn parse<T: DeserializeOwned>(fields: Object) -> Result<T, Problem> {
+pub(crate) fn parse<T: DeserializeOwned>(fields: Object) -> Result<T, Problem> {
     serde_json::from_value(fields.into()).map_err(|error| Problem::invalid("settings", error))
 }

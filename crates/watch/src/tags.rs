@@ -1,6 +1,6 @@
 //! Tags, and the settings that they lend to their watches.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use model::id::{AccountId, WatchId};
 use model::settings::{Settings, Tag};
@@ -11,7 +11,7 @@ use store::{Db, Json, Row, Tx, sql};
 use crate::settings::{self, Object};
 use crate::{Watches, address, secrets};
 
-const NAME_LIMIT_CHARS: usize = 100;
+pub(crate) const NAME_LIMIT_CHARS: usize = 100;
 const MOST_PER_WATCH: usize = 50;
 
 /// For a query on `watches`. Names hold no control character.
@@ -65,11 +65,24 @@ pub(crate) async fn attach(
     watch: WatchId,
     tags: &[String],
 ) -> store::Result<()> {
-    let make =
-        sql("INSERT INTO tags (account_id, name, settings) VALUES $rows ON CONFLICT DO NOTHING");
-    make.rows(tags.iter().map(|tag| (account, tag, "{}"))).execute(tx).await?;
-    let link = sql("INSERT INTO watch_tags (watch_id, account_id, tag) VALUES $rows");
-    link.rows(tags.iter().map(|tag| (watch, account, tag))).execute(tx).await.map(drop)
+    attach_all(tx, account, &Vec::from_iter(tags.iter().map(|tag| (watch, tag)))).await
+}
+
+pub(crate) async fn attach_all(
+    tx: &mut Tx,
+    account: AccountId,
+    links: &[(WatchId, &String)],
+) -> store::Result<()> {
+    for chunk in links.chunks(store::ROWS_PER_STATEMENT) {
+        let names = BTreeSet::from_iter(chunk.iter().map(|(_, tag)| *tag));
+        let make = sql(
+            "INSERT INTO tags (account_id, name, settings) VALUES $rows ON CONFLICT DO NOTHING",
+        );
+        make.rows(names.into_iter().map(|tag| (account, tag, "{}"))).execute(tx).await?;
+        let link = sql("INSERT INTO watch_tags (watch_id, account_id, tag) VALUES $rows");
+        link.rows(chunk.iter().map(|(watch, tag)| (*watch, account, *tag))).execute(tx).await?;
+    }
+    Ok(())
 }
 
 fn tagged(name: &str) -> Chosen {

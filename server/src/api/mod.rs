@@ -3,6 +3,7 @@
 mod accounts;
 mod addresses;
 mod changes;
+mod channels;
 mod error;
 mod events;
 mod extract;
@@ -10,6 +11,7 @@ mod jobs;
 mod shares;
 mod tiles;
 mod watches;
+mod watchlists;
 
 use app::server::Services;
 use axum::Router;
@@ -43,6 +45,8 @@ fn routes() -> Routes {
         .merge(tiles::routes())
         .merge(watches::routes())
         .merge(changes::routes())
+        .merge(channels::routes())
+        .merge(watchlists::routes())
 }
 
 pub fn router() -> Router<Services> {

@@ -5,11 +5,9 @@ use anyhow::{Context, Result};
 use model::Caller;
 use model::account::{Role, Secret};
 use serde_json::json;
+pub use store::settings::SITE_ADDRESS;
 
 use crate::options::{Output, Storage};
-
-/// The setting in which `serve` leaves the address that it was last reached at.
-pub const SITE_ADDRESS: &str = "site_address";
 
 pub fn sign_in_link(site_address: &str, code: &Secret) -> String {
     format!("{site_address}/login/{}", code.0)

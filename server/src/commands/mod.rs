@@ -3,6 +3,7 @@
 mod access;
 mod read_pdf;
 mod serve;
+mod watches;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -12,6 +13,8 @@ pub enum Command {
     Login(access::Login),
     /// Print a new API token
     Token(access::Token),
+    /// Add, list, check, import and export watches
+    Watch(Box<watches::Watch>),
     #[command(name = watch::PDF_COMMAND, hide = true)]
     ReadPdf,
 }
@@ -23,6 +26,7 @@ impl Command {
             Self::Login(command) => command.run().await,
             Self::ReadPdf => read_pdf::run(),
             Self::Token(command) => command.run().await,
+            Self::Watch(command) => command.run().await,
         }
     }
 }

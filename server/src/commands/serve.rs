@@ -150,6 +150,7 @@ impl Serve {
             host_gap: Duration::from_millis(self.host_gap_ms.into()),
         };
         tasks.spawn(services.watches.clone().run(pace, shutdown.clone()));
+        tasks.spawn(services.channels.clone().run(shutdown.clone()));
         let pruning = store::events::prune_hourly(services.db.clone(), store::events::KEPT_FOR);
         tasks.spawn(shutdown.clone().run_until_cancelled_owned(pruning));
     }

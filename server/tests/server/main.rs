@@ -6,4 +6,5 @@ mod api;
 mod faults;
 mod instance;
 mod pdf;
+mod telling;
 mod watch_cases;

@@ -125,6 +125,7 @@ pub const SECTIONS: &[Section] = &[
     ] },
     Section { title: "Notifications", hint: "", watch_only: false, settings: &[
         setting("muted", "Show changes here, but send no notification", Kind::Flag, ""),
+        setting("channels", "Channels to tell, by name", Kind::Words, "The default ones"),
     ] },
     Section { title: "History", hint: "Nothing is deleted unless you set a limit.", watch_only: false, settings: &[
         setting("keep_versions", "Versions to keep", Kind::Number, "All"),

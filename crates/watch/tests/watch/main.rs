@@ -5,6 +5,7 @@
 mod checks;
 mod editing;
 mod history;
+mod moving;
 mod scheduling;
 
 use std::time::Duration;
