@@ -2,12 +2,14 @@
 
 mod controls;
 mod form;
+mod jobs;
 mod loaded;
 mod query;
 mod time;
 
 pub use controls::{ActionButton, CopyBox, Dialog, LocalOnlyNotice};
 pub use form::{Checkbox, Field, Fields, Form, Submit, Task};
+pub use jobs::{JobList, JobProgress};
 pub use loaded::Loaded;
 pub use query::{Pager, QueryParam, SearchBox};
 pub(crate) use time::provide_clock;

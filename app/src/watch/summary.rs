@@ -10,11 +10,20 @@ use crate::ui::{ActionButton, When};
 
 /// Where a browser can open the watched page.
 pub fn page_link(url: &str) -> String {
-    url.strip_prefix(SAMPLE_URL).map_or_else(|| url.into(), |query| format!("/sample{query}"))
+    match (url.strip_prefix(SAMPLE_URL), url.strip_prefix("cyberscape:")) {
+        (Some(query), _) => format!("/sample{query}"),
+        (_, Some(rest)) => format!("/built-in/{rest}"),
+        _ => url.into(),
+    }
 }
 
 pub fn site_name(url: &str) -> String {
-    url.split('/').nth(2).unwrap_or("built-in sample").into()
+    match url.starts_with("cyberscape:") {
+        true if url.starts_with(SAMPLE_URL) => "built-in sample",
+        true => "built in",
+        false => url.split('/').nth(2).unwrap_or_default(),
+    }
+    .into()
 }
 
 pub fn map_link(place: &Place) -> String {

@@ -5,7 +5,7 @@ use model::settings::RequestSettings;
 use net::BasicAuth;
 use url::Url;
 
-use crate::sample;
+use crate::{built_in, sample};
 
 const LIMIT_BYTES: usize = 8192;
 
@@ -14,8 +14,8 @@ pub(crate) fn parse(typed: &str, request: &mut RequestSettings) -> Result<Url, P
     if typed.len() > LIMIT_BYTES {
         return Err(Problem::invalid("url", "The address is longer than 8,192 bytes."));
     }
-    if let Some(sample) = Url::parse(typed).ok().filter(sample::is_sample) {
-        return Ok(sample);
+    if let Some(built_in) = Url::parse(typed).ok().filter(built_in::is_built_in) {
+        return Ok(built_in);
     }
     let mut url = net::parse_page_address(typed).map_err(|error| Problem::invalid("url", error))?;
     if let Some(BasicAuth { user, password }) = BasicAuth::take_from(&mut url) {
@@ -29,7 +29,8 @@ pub(crate) fn stored(text: &str) -> store::Result<Url> {
 }
 
 pub(crate) fn host(url: &Url) -> &str {
-    url.host_str().unwrap_or(sample::HOST)
+    url.host_str()
+        .unwrap_or_else(|| if sample::is_sample(url) { sample::HOST } else { built_in::HOST })
 }
 
 pub(crate) fn authority(url: &Url) -> String {

@@ -19,7 +19,7 @@ use crate::check::{Due, Memo, browser_steps, build_request};
 use crate::rows::{self, Columns, NewRow};
 use crate::schedule::Schedule;
 use crate::settings::{self, Object};
-use crate::{Watches, address, no_such_watch, sample, secrets, tags};
+use crate::{Watches, address, built_in, no_such_watch, sample, secrets, tags};
 
 const MEMBER_SHORTEST_INTERVAL: Duration = Duration::from_secs(10);
 /// How long saving waits for DNS. A site that is down just now can still be saved.
@@ -219,7 +219,13 @@ impl Watches {
         vetted: &Vetted,
         confinement: Option<Confinement>,
     ) -> Result<Found, Problem> {
-        if sample::is_sample(&vetted.url) {
+        if built_in::is_built_in(&vetted.url) {
+            if !sample::is_sample(&vetted.url) {
+                let text = self.built_in_text(&Caller::Account(account.clone()), &vetted.url).await;
+                if let Err(refusal @ (Problem::Invalid { .. } | Problem::NotFound(_))) = text {
+                    return Err(Problem::invalid("url", refusal));
+                }
+            }
             return Ok(Found { addresses: vec![sample::ADDRESS], confinement });
         }
         // With a proxy, the name may be one that this machine's resolver must not hear of.

@@ -4,6 +4,7 @@
 //! since that check began. So after any crash or race a change is recorded exactly once.
 
 mod address;
+mod built_in;
 mod bulk;
 mod check;
 mod edit;
@@ -23,11 +24,13 @@ mod tags;
 mod telling;
 mod versions;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use accounts::Accounts;
 use browser::Browser;
+pub use built_in::BuiltIn;
 pub use check::{PDF_COMMAND, PDF_TIME_LIMIT};
 pub use edit::{Confinement, NewWatch};
 pub use export::{Parts, Secrets};
@@ -57,6 +60,7 @@ pub struct Watches {
     fetcher: Fetcher,
     browser: Browser,
     extractor: Arc<check::Extractor>,
+    built_ins: Arc<BTreeMap<&'static str, Arc<dyn BuiltIn>>>,
 }
 
 impl Watches {
@@ -68,6 +72,7 @@ impl Watches {
             fetcher: fetcher.clone(),
             browser: Browser::new(fetcher),
             extractor: Arc::default(),
+            built_ins: Arc::default(),
         }
     }
 }

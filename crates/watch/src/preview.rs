@@ -87,7 +87,13 @@ impl Watches {
             .and_then(|before| before.due.confinement);
         let reach = Confinement::narrow(confinement, self.accounts.reach(account.role).await?);
         let loaded = self
-            .load(&vetted.url, &vetted.settings.request, account.role, reach, Memo::default())
+            .load(
+                &vetted.url,
+                &vetted.settings.request,
+                (account.id, account.role),
+                reach,
+                Memo::default(),
+            )
             .await;
         let body = loaded.map_err(|failure| Problem::invalid("page", failure.message))?.body;
         Ok((

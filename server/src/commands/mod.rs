@@ -1,6 +1,8 @@
 //! The subcommands, each a thin door to a service.
 
 mod access;
+#[allow(dead_code)]
+mod progress;
 mod read_pdf;
 mod serve;
 mod watches;

@@ -21,6 +21,7 @@ pub fn router() -> Router<Services> {
         .route("/api/{function}", post(call).layer(RequestBodyLimitLayer::new(JSON_LIMIT_BYTES)))
         .route("/login/{code}", get(sign_in_with_link))
         .route("/sample", get(sample))
+        .route("/built-in/{kind}", get(built_in))
         .route(
             "/favicon.ico",
             get(async || Redirect::to(&format!("{}/icon.svg", assets::folder()))),
@@ -30,6 +31,18 @@ pub fn router() -> Router<Services> {
 
 async fn sample(RawQuery(query): RawQuery) -> Html<String> {
     Html(watch::sample::html(query.as_deref(), Timestamp::now()))
+}
+
+/// What a watch of `cyberscape:KIND?QUERY` sees.
+async fn built_in(
+    State(services): State<Services>,
+    Path(kind): Path<String>,
+    RawQuery(query): RawQuery,
+    headers: HeaderMap,
+) -> Result<String, ApiError> {
+    let url = format!("cyberscape:{kind}?{}", query.unwrap_or_default()).parse();
+    let url = url.map_err(|_| Problem::not_found("page"))?;
+    Ok(services.watches.built_in_text(&services.identify(&headers).await?, &url).await?)
 }
 
 /// Leptos gives every error the status 500, so a refusal is given its own here.

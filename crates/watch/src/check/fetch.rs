@@ -6,8 +6,9 @@ use std::time::Duration;
 use browser::{Rendered, Step};
 use bytes::Bytes;
 use model::account::Role;
+use model::id::AccountId;
 use model::settings::RequestSettings;
-use model::{Problem, Timestamp};
+use model::{Caller, Problem, Timestamp};
 use net::{
     BasicAuth, CookieJar, HeaderName, HeaderValue, Method, Proxy, Reach, Request, StatusCode,
     Validators,
@@ -15,7 +16,7 @@ use net::{
 use url::Url;
 
 use super::{Group, Memo, Urgency};
-use crate::{Watches, fingerprint, sample};
+use crate::{Watches, built_in, fingerprint, sample};
 
 const LONGEST_TIMEOUT_SECONDS: u32 = 300;
 const MOST_STEPS: usize = 30;
@@ -161,7 +162,14 @@ impl Watches {
             cookies: first.memo.cookies.clone(),
             ..Memo::default()
         };
-        self.load(&first.url, &first.settings.request, first.role, group.reach.clone(), memo).await
+        self.load(
+            &first.url,
+            &first.settings.request,
+            (first.account, first.role),
+            group.reach.clone(),
+            memo,
+        )
+        .await
     }
 
     /// Sends the validators and cookies in `memo`.
@@ -169,13 +177,18 @@ impl Watches {
         &self,
         url: &Url,
         settings: &RequestSettings,
-        role: Role,
+        (account, role): (AccountId, Role),
         reach: Reach,
         memo: Memo,
     ) -> Result<Loaded, Failure> {
-        if sample::is_sample(url) {
-            let html = sample::html(url.query(), Timestamp::now());
-            let body = Body::new(url.clone(), Some("text/html".into()), html.into());
+        if built_in::is_built_in(url) {
+            let (content_type, text) = if sample::is_sample(url) {
+                ("text/html", sample::html(url.query(), Timestamp::now()))
+            } else {
+                let caller = Caller::Account(self.accounts.get(account).await?);
+                ("text/plain; charset=utf-8", self.built_in_text(&caller, url).await?)
+            };
+            let body = Body::new(url.clone(), Some(content_type.into()), text.into());
             let site = Site {
                 linked_hosts: Vec::new(),
                 addresses: vec![sample::ADDRESS],

@@ -107,9 +107,10 @@ impl Watches {
             let request = &watch.settings.request;
             let own_cookies = request.keep_cookies.then_some(watch.id);
             let proxy_role = request.proxy.as_ref().map(|_| watch.role);
+            let reader = crate::built_in::is_built_in(&watch.url).then_some(watch.account);
             let reach = Confinement::narrow(watch.confinement, of_role);
             groups
-                .entry((reach, watch.url.clone(), request.clone(), own_cookies, proxy_role))
+                .entry((reach, watch.url.clone(), request.clone(), own_cookies, proxy_role, reader))
                 .or_default()
                 .push(watch);
         }

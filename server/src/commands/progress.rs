@@ -1,0 +1,50 @@
+//! The progress bar of a command. It goes to standard error, and only if that is a terminal.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use model::Caller;
+use model::job::{Job, JobState, Progress};
+use store::{Db, jobs};
+
+const REDRAW_EVERY: Duration = Duration::from_millis(100);
+
+/// Clears itself when the last clone is dropped.
+#[derive(Clone)]
+pub struct Bar(ProgressBar);
+
+impl Bar {
+    pub fn new(title: &str) -> Result<Self> {
+        let layout = "{prefix} {spinner} [{bar:24}] {percent:>3}% {eta} left  {wide_msg}";
+        let style = ProgressStyle::with_template(layout)?.progress_chars("=> ");
+        let bar = ProgressBar::no_length().with_style(style).with_prefix(title.to_owned());
+        bar.enable_steady_tick(REDRAW_EVERY);
+        Ok(Self(bar.with_finish(ProgressFinish::AndClear)))
+    }
+
+    pub fn show(&self, progress: &Progress) {
+        match progress.total {
+            Some(total) => self.0.set_length(total),
+            None => self.0.unset_length(),
+        }
+        self.0.set_position(progress.done);
+        self.0.set_message(progress.note.lines().next().unwrap_or_default().to_owned());
+    }
+
+    /// Shows a job, whichever process runs it, until it is done. Any other end is an error.
+    pub async fn follow(db: &Db, caller: &Caller, mut job: Job) -> Result<Job> {
+        let (bar, mut wakeups) = (Self::new(&job.title)?, db.wakeups());
+        loop {
+            job = jobs::get(db, caller, job.id).await?;
+            bar.show(&job.progress);
+            match job.state {
+                JobState::Done => return Ok(job),
+                JobState::Failed => bail!("{}", job.progress.note),
+                JobState::Cancelled => bail!("the job was cancelled"),
+                JobState::Paused => bail!("the job was paused"),
+                JobState::Queued | JobState::Running => wakeups.changed().await?,
+            }
+        }
+    }
+}
