@@ -22,7 +22,7 @@ fn has_columns(rows: &[Row]) -> bool {
         Some(0) => {
             !row[0].contains('?')
                 && row.len() > 1
-                && (is_plain(&row[1]) || table::is_address(&row[1]))
+                && row[1..].iter().all(|cell| is_plain(cell) || table::is_address(cell))
         }
         other => other.is_some(),
     };

@@ -63,6 +63,7 @@ impl Attempt<'_> {
             let name = host.trim_matches(['[', ']']).into();
             TlsParameters::builder(name)
                 .dangerous_accept_invalid_certs(self.target.accepts_any_certificate)
+                .dangerous_accept_invalid_hostnames(self.target.accepts_any_certificate)
                 .build()
         };
         let cleared = self.sender.fetcher.guard().clear(host, &self.reach).await?;

@@ -34,7 +34,7 @@ fn fitting(text: &Value, limit: usize) -> &str {
 #[tokio::test]
 async fn discord() {
     for url in ["discord://bot@12/Ab_c", "https://discord.com/api/webhooks/12/Ab_c"] {
-        let (_, bodies) = sent(url, "/api/webhooks/12/Ab_c?wait=true").await;
+        let (_, bodies) = sent(url, "/api/webhooks/12/Ab_c").await;
         assert_eq!(bodies[0]["allowed_mentions"], json!({ "parse": [] }));
         assert!(
             fitting(&bodies[0]["embeds"][0]["description"], 4096)
