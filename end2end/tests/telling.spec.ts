@@ -1,6 +1,11 @@
 import { button, expect, REFUSED, test } from "../support/fixtures.ts";
 
-test("a channel is added, tested, and told of a change", async ({ owner, site, server, expectedErrors }) => {
+test("a channel is added, tested, and told of a change", async ({
+  owner,
+  site,
+  server,
+  expectedErrors,
+}) => {
   expectedErrors.push(REFUSED);
   await owner.addInitScript(() => {
     class Shown {
@@ -38,12 +43,17 @@ test("a channel is added, tested, and told of a change", async ({ owner, site, s
   site.set("/", "Shop", "Price 6");
   await server.run("watch", "check", "1");
   await expect(log).toContainText("Changed: Shop");
-  await expect.poll(() => owner.evaluate(() => sessionStorage.getItem("shown"))).toContain("+ Price 6");
+  await expect
+    .poll(() => owner.evaluate(() => sessionStorage.getItem("shown")))
+    .toContain("+ Price 6");
 
   await button(owner, "Make an address").click();
   const feed = await owner.getByLabel("Feed address").inputValue();
   const entry = await owner.evaluate(async (address) => {
-    const xml = new DOMParser().parseFromString(await (await fetch(address)).text(), "application/xml");
+    const xml = new DOMParser().parseFromString(
+      await (await fetch(address)).text(),
+      "application/xml",
+    );
     return xml.querySelector("entry > title")?.textContent;
   }, feed);
   expect(entry).toBe("Shop");
@@ -53,7 +63,9 @@ test("a channel is added, tested, and told of a change", async ({ owner, site, s
 test("a file is imported with a report, and exported again", async ({ owner, site }) => {
   await owner.goto("/watches/import");
   const jobs = `name: Shop\nurl: ${site.set("/", "Shop", "Hello")}\n---\nname: Disk\ncommand: df\n`;
-  await owner.getByLabel("File").setInputFiles({ name: "urls.yaml", mimeType: "text/plain", buffer: Buffer.from(jobs) });
+  await owner
+    .getByLabel("File")
+    .setInputFiles({ name: "urls.yaml", mimeType: "text/plain", buffer: Buffer.from(jobs) });
   await button(owner, "Import").click();
   await expect(owner.getByText("Imported 1 watch (urlwatch).")).toBeVisible();
   await expect(owner.getByText("It is a shell command")).toBeVisible();
@@ -63,5 +75,8 @@ test("a file is imported with a report, and exported again", async ({ owner, sit
   await owner.getByLabel("File").setInputFiles(await (await download).path());
   await button(owner, "Import").click();
   await expect(owner.getByText("It is watched already.")).toBeVisible();
-  await expect(owner.getByRole("link", { name: "Watch in Cyberscape" })).toHaveAttribute("href", /^javascript:.*\/watches\/new\?url=/);
+  await expect(owner.getByRole("link", { name: "Watch in Cyberscape" })).toHaveAttribute(
+    "href",
+    /^javascript:.*\/watches\/new\?url=/,
+  );
 });

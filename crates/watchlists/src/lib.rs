@@ -124,9 +124,14 @@ pub fn read(file: &[u8]) -> Result<Watchlist, Problem> {
         };
     }
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(file);
-    if is_malformed || text.contains('\0') {
+    if is_malformed {
         return Err(refusal(
             "The file is not UTF-8 text, an xlsx workbook or a zip backup. Save it as one of those.",
+        ));
+    }
+    if text.contains('\0') {
+        return Err(refusal(
+            "The file holds NUL characters, as UTF-16 without a byte order mark does. Save it as UTF-8.",
         ));
     }
     let text = if text.contains('\r') {
@@ -134,13 +139,20 @@ pub fn read(file: &[u8]) -> Result<Watchlist, Problem> {
     } else {
         text
     };
+    let text = unfenced(&text);
     match text.trim_start().as_bytes() {
         [] => Err(refusal("The file is empty.")),
-        [b'{' | b'[', ..] => read_json(text.trim_start()),
-        [b'<', rest @ ..] if !rest.starts_with(b"http") => bookmarks::read_markup(&text),
-        _ if urlwatch::recognises(&text) => urlwatch::read(&text),
-        _ => text::read(&text),
+        [b'{' | b'[', ..] | [b'/', b'/', b' ', ..] => read_json(text.trim_start()),
+        [b'<', rest @ ..] if !rest.starts_with(b"http") => bookmarks::read_markup(text),
+        _ if urlwatch::recognises(text) => urlwatch::read(text),
+        _ => text::read(text),
     }
+}
+
+/// Text copied from a chat or a README comes inside a Markdown code fence.
+fn unfenced(text: &str) -> &str {
+    let inner = text.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    inner.and_then(|inner| inner.split_once('\n')).map_or(text, |(_, inner)| inner)
 }
 
 fn read_json(text: &str) -> Result<Watchlist, Problem> {

@@ -25,7 +25,8 @@ pub fn recognises(text: &str) -> bool {
 
 pub fn read(text: &str) -> Result<Watchlist, Problem> {
     let mut list = Watchlist::new("urlwatch");
-    let documents = yaml::documents(text)?;
+    // Jobs copied from a web page can have a no-break space after a key.
+    let documents = yaml::documents(&text.replace(":\u{a0}", ": "))?;
     let jobs = documents.iter().flat_map(|document| {
         document.as_array().map_or(std::slice::from_ref(document), Vec::as_slice)
     });

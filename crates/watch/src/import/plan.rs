@@ -216,7 +216,14 @@ impl Planner {
         }
         let title = draft
             .title
-            .map(|title| title.trim().chars().take(TITLE_LIMIT_CHARS).collect::<String>())
+            .map(|title| {
+                title
+                    .replace(char::is_control, " ")
+                    .trim()
+                    .chars()
+                    .take(TITLE_LIMIT_CHARS)
+                    .collect::<String>()
+            })
             .filter(|title| !title.is_empty());
         // A bare address says nothing that any watch of that page does not cover.
         let is_bare = !self.list.is_exact && draft.settings == Settings::default();

@@ -26,6 +26,7 @@ fn a_table_reads_the_same_however_it_is_saved() {
         b"url,title,interval_seconds\nhttp://a.test/,\"Caf\xc3\xa9, bar\",\"5,400\"\n".to_vec(),
         "sep=;\r\nMy pages;;\r\n;;\r\nName; URL ;Interval (h)\r\nCafé, bar; http://a.test/ ;1,5\r\n;;\r\n".into(),
         "Adresse;Name;interval (min)\nhttp://a.test/;Café, bar;90".into(),
+        "```csv\nurl|title|interval\nhttp://a.test/|Café, bar|90 min\n```\n".into(),
         utf_16,
     ] {
         let list = read(&file);
