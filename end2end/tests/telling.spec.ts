@@ -1,12 +1,13 @@
 import { button, expect, REFUSED, test } from "../support/fixtures.ts";
 
 test("a channel is added, tested, and told of a change", async ({
-  owner,
+  asOwner,
   site,
   server,
   expectedErrors,
 }) => {
   expectedErrors.push(REFUSED);
+  const owner = await asOwner("/watches/notifications");
   await owner.addInitScript(() => {
     class Shown {
       static permission = "granted";
@@ -17,7 +18,7 @@ test("a channel is added, tested, and told of a change", async ({
     }
     Object.assign(window, { Notification: Shown });
   });
-  await owner.goto("/watches/notifications");
+  await owner.reload();
   await button(owner, "Add channel").click();
   const dialog = owner.getByRole("dialog");
   await dialog.getByLabel("Address").fill(site.set("/hunter2", "", "", 404));
@@ -60,8 +61,8 @@ test("a channel is added, tested, and told of a change", async ({
   expect(await owner.content()).not.toContain("hunter2");
 });
 
-test("a file is imported with a report, and exported again", async ({ owner, site }) => {
-  await owner.goto("/watches/import");
+test("a file is imported with a report, and exported again", async ({ asOwner, site }) => {
+  const owner = await asOwner("/watches/import");
   const jobs = `name: Shop\nurl: ${site.set("/", "Shop", "Hello")}\n---\nname: Disk\ncommand: df\n`;
   await owner
     .getByLabel("File")

@@ -90,9 +90,11 @@ fn row(channel: Channel, state: State) -> AnyView {
                 {error.map(|error| view! { <span class="error" role="alert">{error}</span> })}
             </div>
             {move || (state.passed_test.get() == Some(id)).then(|| view! { <span class="success" role="status">"Test sent"</span> })}
-            <ActionButton label="Test" action=test />
-            <ActionButton label="Edit" action=move || state.open(Some(channel.clone())) />
-            <ActionButton label="Remove" class="danger" action=move || remove_channel(id) confirm />
+            <div class="row">
+                <ActionButton label="Test" action=test />
+                <ActionButton label="Edit" action=move || state.open(Some(channel.clone())) />
+                <ActionButton label="Remove" class="danger" action=move || remove_channel(id) confirm />
+            </div>
         </li>
     }
     .into_any()

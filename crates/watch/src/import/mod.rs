@@ -19,7 +19,7 @@ use world::{HostName, Layer, Observation, Source};
 
 use self::plan::{Planned, Planner};
 use crate::rows::{self, NewRow};
-use crate::{Watches, address, sample, tags, versions};
+use crate::{Watches, address, built_in, sample, tags, versions};
 
 /// In watches. A version costs as much as several.
 const WORK_PER_TRANSACTION: usize = ROWS_PER_STATEMENT;
@@ -155,8 +155,8 @@ impl Watches {
         }
         let mut sightings = Vec::new();
         for (host, url) in new {
-            let address =
-                plan::literal_address(url).or(sample::is_sample(url).then_some(sample::ADDRESS));
+            let address = plan::literal_address(url)
+                .or(built_in::is_built_in(url).then_some(sample::ADDRESS));
             places.insert(host.into(), world::standing(host, address.as_slice()));
             sightings.push(Observation {
                 name: HostName::parse(host),
