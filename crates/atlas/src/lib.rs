@@ -3,16 +3,18 @@
 
 pub mod hilbert;
 mod link;
+pub mod look;
 mod place;
 mod prefix;
 pub mod special;
+pub mod streets;
 pub mod tile;
 
 pub use link::{LinkError, MapLink, Viewpoint};
 pub use place::{Place, Selection, SelectionError};
 pub use prefix::{Prefix, PrefixError};
 pub use special::{AddressClass, SpecialRange, classify};
-pub use tile::{BaseTile, PlaceTile, TileError, TileId};
+pub use tile::{BaseTile, PathTile, PlaceTile, TileError, TileId};
 
 /// Serialises a type as the text that it displays and parses.
 macro_rules! serde_as_text {

@@ -2,7 +2,7 @@
 
 use std::{fmt, ops::RangeInclusive, str::FromStr};
 
-use crate::Selection;
+use crate::{Prefix, Selection, hilbert::SIDE, streets::lot_at};
 
 const GRANT_LIMIT_BYTES: usize = 128;
 
@@ -26,7 +26,31 @@ impl Viewpoint {
     pub const POSITIONS: RangeInclusive<f64> = -4096.0..=69632.0;
     pub const DISTANCES: RangeInclusive<f64> = 3.0..=400_000.0;
     pub const TILTS: RangeInclusive<f64> = 0.0..=80.0;
+    /// The distance of someone who walks: their eye is at the point itself.
+    pub const ON_FOOT: f64 = 0.01;
+    /// On foot one can look up, too.
+    pub const TILTS_ON_FOOT: RangeInclusive<f64> = 0.0..=160.0;
+
+    pub fn is_on_foot(self) -> bool {
+        self.distance < *Self::DISTANCES.start()
+    }
+
+    /// The one to four squares that hold the ground around the centre of the view.
+    pub fn ranges(self) -> Vec<Prefix> {
+        let side = (self.distance.clamp(16.0, SIDE.into()) as u32).next_power_of_two();
+        let (reach, length) = (f64::from(side) / 2.0, 32 - 2 * side.ilog2() as u8);
+        let within = |n: f64| n.clamp(0.0, f64::from(SIDE - 1));
+        let corners = [(-reach, -reach), (reach, -reach), (-reach, reach), (reach, reach)];
+        let lots =
+            corners.iter().filter_map(|(x, y)| lot_at(within(self.x + x), within(self.y + y)));
+        let mut ranges: Vec<_> = lots.map(|lot| Prefix::containing(lot, length)).collect();
+        ranges.sort_unstable();
+        ranges.dedup();
+        ranges
+    }
 }
+
+crate::serde_as_text!(Viewpoint);
 
 impl FromStr for Viewpoint {
     type Err = LinkError;
@@ -40,11 +64,13 @@ impl FromStr for Viewpoint {
         let viewpoint = Self {
             x: next(Self::POSITIONS)?,
             y: next(Self::POSITIONS)?,
-            distance: next(Self::DISTANCES)?,
+            distance: next(Self::ON_FOOT..=*Self::DISTANCES.end())?,
             heading_degrees: next(0.0..=360.0)?,
-            tilt_degrees: next(Self::TILTS)?,
+            tilt_degrees: next(Self::TILTS_ON_FOOT)?,
         };
-        if parts.next().is_none() { Ok(viewpoint) } else { Err(LinkError::Camera) }
+        let is_possible = viewpoint.distance == Self::ON_FOOT
+            || !viewpoint.is_on_foot() && Self::TILTS.contains(&viewpoint.tilt_degrees);
+        if is_possible && parts.next().is_none() { Ok(viewpoint) } else { Err(LinkError::Camera) }
     }
 }
 
@@ -52,7 +78,8 @@ impl fmt::Display for Viewpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // Rounded to about a pixel, which keeps links short.
         let scale = if self.distance < 1000.0 { 100.0 } else { 1.0 };
-        let [x, y, distance] = [self.x, self.y, self.distance].map(|n| (n * scale).round() / scale);
+        let distance = if self.is_on_foot() { Self::ON_FOOT } else { self.distance };
+        let [x, y, distance] = [self.x, self.y, distance].map(|n| (n * scale).round() / scale);
         let [heading, tilt] = [self.heading_degrees.rem_euclid(360.0), self.tilt_degrees]
             .map(|degrees| (degrees * 10.0).round() / 10.0);
         write!(f, "{x},{y},{distance},{heading},{tilt}")
@@ -66,6 +93,8 @@ pub struct MapLink {
     pub selection: Option<Selection>,
     /// A token (letters, digits, `-` and `_`) that shows the sender's own places.
     pub grant: Option<String>,
+    /// The token of a tour to play.
+    pub tour: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -76,6 +105,8 @@ pub enum LinkError {
     Selection,
     #[error("This link's sharing token is damaged.")]
     Grant,
+    #[error("This link's tour is damaged.")]
+    Tour,
 }
 
 impl MapLink {
@@ -90,6 +121,8 @@ impl MapLink {
                 "sel" => link.selection = Some(value.parse().map_err(|_| LinkError::Selection)?),
                 "grant" if is_token(&value) => link.grant = Some(value.into_owned()),
                 "grant" => return Err(LinkError::Grant),
+                "tour" if is_token(&value) => link.tour = Some(value.into_owned()),
+                "tour" => return Err(LinkError::Tour),
                 _ => {}
             }
         }
@@ -109,6 +142,7 @@ impl MapLink {
             ("at=", self.camera.map(|camera| camera.to_string())),
             ("sel=", self.selection.as_ref().map(Selection::to_string)),
             ("grant=", self.grant.clone()),
+            ("tour=", self.tour.clone()),
         ];
         let mut path = String::from("/");
         for (key, value) in parameters {

@@ -6,12 +6,15 @@ use atlas::{
 };
 use three_d::{InnerSpace, Mat4, vec2, vec3};
 
-use crate::{Point, Position};
+use crate::{Point, Position, patch::ceiling_of};
 
 /// The focal length, as a share of the window's height: 49° from top to bottom.
 const FOCAL_SHARE: f64 = 1.1;
 /// The camera looks at a point this high, so a building in the centre is framed by its middle.
 const TARGET_HEIGHT: f64 = 0.9;
+/// On foot, the view is wider and the eye about a storey up.
+const FOCAL_SHARE_ON_FOOT: f64 = 0.72;
+const EYE_HEIGHT: f64 = 0.22;
 /// Fog hides everything this many camera distances away.
 const SIGHT_DISTANCES: f64 = 6.0;
 const LEAST_SIGHT_LOTS: f64 = 140.0;
@@ -32,12 +35,16 @@ impl Camera {
     pub fn new(view: Viewpoint, size: Point) -> Self {
         let within =
             |n: f64, range: std::ops::RangeInclusive<f64>| n.clamp(*range.start(), *range.end());
+        // From 1 in the air to 0 on foot, so that a landing has no jump.
+        let aloft = (view.distance / Viewpoint::DISTANCES.start()).min(1.0);
+        let blend = |on_foot: f64, in_air: f64| on_foot + (in_air - on_foot) * aloft;
+        let steepest = blend(*Viewpoint::TILTS_ON_FOOT.end(), *Viewpoint::TILTS.end()).floor();
         let view = Viewpoint {
             x: within(view.x, Viewpoint::POSITIONS),
             y: within(view.y, Viewpoint::POSITIONS),
-            distance: within(view.distance, Viewpoint::DISTANCES),
+            distance: within(view.distance, Viewpoint::ON_FOOT..=*Viewpoint::DISTANCES.end()),
             heading_degrees: view.heading_degrees.rem_euclid(360.0),
-            tilt_degrees: within(view.tilt_degrees, Viewpoint::TILTS),
+            tilt_degrees: within(view.tilt_degrees, 0.0..=steepest),
         };
         let size = vec2(size.x.max(1.0), size.y.max(1.0));
         let (east, north) = view.heading_degrees.to_radians().sin_cos();
@@ -46,11 +53,11 @@ impl Camera {
         Self {
             view,
             size,
-            eye: vec3(view.x, view.y, TARGET_HEIGHT) - forward * view.distance,
+            eye: vec3(view.x, view.y, blend(EYE_HEIGHT, TARGET_HEIGHT)) - forward * view.distance,
             right: vec3(north, east, 0.0),
             up: vec3(east * down, -north * down, level),
             forward,
-            focal_px: size.y * FOCAL_SHARE,
+            focal_px: size.y * blend(FOCAL_SHARE_ON_FOOT, FOCAL_SHARE),
         }
     }
 
@@ -129,6 +136,11 @@ impl Camera {
         (nearest - self.eye).magnitude()
     }
 
+    /// Whether what stands on `area` is in view, or so close that a walker could back into it.
+    pub(crate) fn needs(&self, area: Area) -> bool {
+        self.sees(area, ceiling_of(area)) || self.distance_to(area) < 2.0
+    }
+
     /// Whether anything up to `height` on `area` may be in view.
     pub(crate) fn sees(&self, area: Area, height: f64) -> bool {
         let half = vec3(f64::from(area.width), f64::from(area.height), height) / 2.0;
@@ -155,7 +167,7 @@ impl Camera {
     }
 
     fn near(&self) -> f64 {
-        self.view.distance / 32.0
+        (self.view.distance / 32.0).max(0.025)
     }
 }
 

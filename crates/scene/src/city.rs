@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use atlas::{PlaceTile, Prefix, Selection, hilbert, tile::PlaceCell};
+use atlas::{PlaceTile, Prefix, Selection, hilbert, look::Measure, tile::PlaceCell};
 
 use crate::{
     LabelKind, Point, Theme,
     camera::centre_of,
-    patch::{Block, Form, Patch, Sign},
+    patch::{Block, Form, Patch, Shape, Sign},
 };
 
 /// The cells of `tile` that lie in `prefix`.
@@ -34,6 +34,7 @@ pub(crate) fn build(prefix: Prefix, tiles: &[&PlaceTile], theme: &Theme) -> Patc
     let form = if single { Form::Buildings } else { Form::Clusters };
     let mut patch = Patch::new(hilbert::area_of(prefix), form);
     for (square, cell) in cells {
+        patch.cell_length = patch.cell_length.min(square.length());
         let mut labels = tiles.iter().rev().flat_map(|tile| &tile.labels);
         let label = labels.find(|label| square.contains(label.address));
         // A lone named host stands on its own lot at every distance.
@@ -51,7 +52,11 @@ pub(crate) fn build(prefix: Prefix, tiles: &[&PlaceTile], theme: &Theme) -> Patc
             };
             patch.signs.push(sign(&patch, &block, text));
         }
-        patch.blocks.push(block);
+        if single {
+            patch.blocks.extend(tiers(block, cell, theme));
+        } else {
+            patch.blocks.push(block);
+        }
     }
     patch
 }
@@ -64,7 +69,7 @@ pub(crate) fn block(
     subject: Selection,
     theme: &Theme,
 ) -> Block {
-    let building = theme.heights.of(cell.hits);
+    let building = theme.heights.of(count(cell, theme.height_shows));
     let (half_width, height) = if cell_lots > 1.0 {
         // A tower is wider with more hosts, and even the lowest clears most of the relief.
         (0.15 + 0.025 * (cell.hosts.max(1) as f32).log2().min(8.0), 2.0 + building * 0.5)
@@ -75,10 +80,37 @@ pub(crate) fn block(
         centre: patch.local(centre),
         half_width: half_width * cell_lots,
         height: height * cell_lots,
-        // Names per host, so that a tower has the colour of the buildings it stands for.
-        colour: theme.colours.of(cell.names.div_ceil(cell.hosts.max(1)).into()),
+        colour: theme.colours.of(count(cell, theme.colour_shows)),
+        shape: if cell_lots == 1.0 && cell.names > 0 { Shape::Windowed } else { Shape::Plain },
         subject,
     }
+}
+
+fn count(cell: PlaceCell, measure: Measure) -> u64 {
+    match measure {
+        Measure::Hits => cell.hits,
+        // Names per host, so that a tower looks like the buildings it stands for.
+        Measure::Names => cell.names.div_ceil(cell.hosts.max(1)).into(),
+    }
+}
+
+/// A building's form. Shared addresses stand on a podium, and the tallest classes end in a crown.
+/// Neither changes its whole height or its colour, which are the data.
+pub(crate) fn tiers(whole: Block, cell: PlaceCell, theme: &Theme) -> impl Iterator<Item = Block> {
+    let is_shared = cell.names > 1;
+    let is_tall = theme.heights.rank(count(cell, theme.height_shows)) >= 0.5;
+    let shares: &[(f32, f32)] = match (is_shared, is_tall) {
+        (false, false) => &[(1.0, 1.0)],
+        (true, false) => &[(1.0, 0.35), (0.74, 1.0)],
+        (false, true) => &[(1.0, 0.84), (0.55, 1.0)],
+        (true, true) => &[(1.0, 0.25), (0.78, 0.84), (0.4, 1.0)],
+    };
+    shares.iter().map(move |(width, height)| Block {
+        half_width: whole.half_width * width,
+        height: whole.height * height,
+        subject: whole.subject.clone(),
+        ..whole
+    })
 }
 
 pub(crate) fn sign(patch: &Patch, block: &Block, text: String) -> Sign {

@@ -41,7 +41,7 @@ impl Dock {
 
     pub(crate) fn build(&self, theme: &Theme) -> Patch {
         let mut patch = Patch::new(PIER, Form::Buildings);
-        let [r, g, b] = mix(theme.unrouted, theme.networks[4], 0.8);
+        let [r, g, b] = mix(theme.unrouted, theme.network(0), 0.8);
         patch.ground =
             Some(Ground { side: 1, texels: vec![[r, g, b, Ground::BORDERS.iter().sum()]] });
         for (index, (name, &hits)) in self.0.iter().enumerate() {
@@ -49,7 +49,7 @@ impl Dock {
             let subject = Place::Dock(name.clone()).into();
             let block = city::block(&patch, centre_of(berth(index)), 1.0, cell, subject, theme);
             patch.signs.push(city::sign(&patch, &block, name.clone()));
-            patch.blocks.push(block);
+            patch.blocks.extend(city::tiers(block, cell, theme));
         }
         patch.signs.extend(self.0.keys().next().map(|first| Sign {
             kind: LabelKind::Dock,

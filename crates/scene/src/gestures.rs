@@ -2,7 +2,7 @@
 
 use three_d::{InnerSpace, Zero, vec2};
 
-use crate::{Nudge, Point};
+use crate::{Nudge, Point, Stride};
 
 /// A press that strays less than this is a click.
 const CLICK_SLOP_PX: f64 = 6.0;
@@ -17,6 +17,8 @@ pub struct Gestures {
     dragging: bool,
     orbiting: bool,
     pinched: bool,
+    /// The `KeyboardEvent.code` of each walking key that is down.
+    held: Vec<String>,
 }
 
 struct Pointer {
@@ -77,6 +79,32 @@ impl Gestures {
 
     pub fn cancel(&mut self, id: i32) {
         self.pointers.retain(|pointer| pointer.id != id);
+    }
+
+    /// Notes a key going down or up, and returns the stride that the keys now ask for.
+    /// `code` is a `KeyboardEvent.code`, so W A S D keep their places on any layout.
+    pub fn hold(&mut self, code: &str, is_down: bool, shift: bool) -> Option<Stride> {
+        const AXES: [[&[&str]; 2]; 4] = [
+            [&["KeyW", "ArrowUp"], &["KeyS", "ArrowDown"]],
+            [&["KeyD"], &["KeyA"]],
+            [&["KeyE", "ArrowRight"], &["KeyQ", "ArrowLeft"]],
+            [&["KeyR"], &["KeyF"]],
+        ];
+        if !code.starts_with("Shift")
+            && !AXES.as_flattened().iter().any(|keys| keys.contains(&code))
+        {
+            return None;
+        }
+        self.held.retain(|held| held != code);
+        self.held.extend(is_down.then(|| code.to_owned()));
+        let pull = |keys: &[&str]| f64::from(self.held.iter().any(|held| keys.contains(&&**held)));
+        let [ahead, rightward, turn, look_up] = AXES.map(|[more, less]| pull(more) - pull(less));
+        Some(Stride { ahead, rightward, turn, look_up, running: shift })
+    }
+
+    /// For when the window loses the focus, and with it the news of keys going up.
+    pub fn release_keys(&mut self) {
+        self.held.clear();
     }
 
     pub fn wheel(at: Point, scrolled_px: f64) -> Nudge {

@@ -22,6 +22,10 @@ pub enum LabelKind {
     Selection,
     Dock,
     Landmark,
+    /// The prefix of the block ahead.
+    Street,
+    /// The address of a building beside the walker.
+    Door,
     Place,
     Network,
     Reserved,

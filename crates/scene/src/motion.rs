@@ -36,8 +36,15 @@ impl Nudge {
 
     pub(crate) fn apply(self, camera: &Camera) -> Camera {
         let view = camera.view;
+        if view.is_on_foot() {
+            // The picture follows the hand, as the ground does from the air.
+            let looked = self.pan_px * (1.0 / camera.focal_px).to_degrees();
+            let heading_degrees = view.heading_degrees + self.turn_degrees - looked.x;
+            let tilt_degrees = view.tilt_degrees + self.tilt_degrees + looked.y;
+            return Camera::new(Viewpoint { heading_degrees, tilt_degrees, ..view }, camera.size);
+        }
         let turned = Viewpoint {
-            distance: view.distance / self.zoom.exp2(),
+            distance: (view.distance / self.zoom.exp2()).max(*Viewpoint::DISTANCES.start()),
             heading_degrees: view.heading_degrees + self.turn_degrees,
             tilt_degrees: view.tilt_degrees + self.tilt_degrees,
             ..view
@@ -83,6 +90,7 @@ pub(crate) struct Flight {
 impl Flight {
     /// The square of the paper's ρ, which trades climbing against crossing.
     const CLIMB: f64 = 2.0;
+    const LIFT: f64 = 2.0;
 
     pub(crate) fn new(from: Viewpoint, to: Viewpoint) -> Self {
         Self { from, to, elapsed_ms: 0.0 }
@@ -91,7 +99,9 @@ impl Flight {
     /// The view `step_ms` later, and whether it is the last.
     pub(crate) fn advance(&mut self, step_ms: f64) -> (Viewpoint, bool) {
         self.elapsed_ms += step_ms;
-        let Self { from, to, .. } = *self;
+        // The path is logarithmic in distance, and would spend its time on the last inches of a landing.
+        let lift = |view: Viewpoint| Viewpoint { distance: view.distance + Self::LIFT, ..view };
+        let (from, to) = (lift(self.from), lift(self.to));
         // A flight with no ground to cross is the limit of one with very little.
         let ground = vec2(to.x - from.x, to.y - from.y).magnitude().max(1e-3);
         let reach = Self::CLIMB * ground;
@@ -101,19 +111,31 @@ impl Flight {
 
         let time = self.elapsed_ms / (450.0 + 170.0 * (end - start)).min(2600.0);
         if time >= 1.0 {
-            return (to, true);
+            return (self.to, true);
         }
         let eased = time * time * (3.0 - 2.0 * time);
         let along = (end - start) * eased;
         let crossed = from.distance / reach * along.sinh() / (start + along).cosh();
-        let turn = (to.heading_degrees - from.heading_degrees + 180.0).rem_euclid(360.0) - 180.0;
+        let ground = between(from, to, crossed);
         let view = Viewpoint {
-            x: from.x + (to.x - from.x) * crossed,
-            y: from.y + (to.y - from.y) * crossed,
-            distance: from.distance * start.cosh() / (start + along).cosh(),
-            heading_degrees: from.heading_degrees + turn * eased,
-            tilt_degrees: from.tilt_degrees + (to.tilt_degrees - from.tilt_degrees) * eased,
+            x: ground.x,
+            y: ground.y,
+            distance: from.distance * start.cosh() / (start + along).cosh() - Self::LIFT,
+            ..between(from, to, eased)
         };
         (view, false)
+    }
+}
+
+/// `share` of the way from one view to another, turning the shorter way.
+pub(crate) fn between(from: Viewpoint, to: Viewpoint, share: f64) -> Viewpoint {
+    let turn = (to.heading_degrees - from.heading_degrees + 180.0).rem_euclid(360.0) - 180.0;
+    let blend = |from: f64, to: f64| from + (to - from) * share;
+    Viewpoint {
+        x: blend(from.x, to.x),
+        y: blend(from.y, to.y),
+        distance: blend(from.distance, to.distance),
+        heading_degrees: from.heading_degrees + turn * share,
+        tilt_degrees: blend(from.tilt_degrees, to.tilt_degrees),
     }
 }

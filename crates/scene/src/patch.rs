@@ -1,5 +1,7 @@
 //! A square of the map, ready to draw and to pick: its ground, the boxes on it and their signs.
 
+use std::cell::Cell;
+
 use atlas::{Selection, hilbert::Area};
 use three_d::{Vector2, vec2};
 
@@ -9,6 +11,10 @@ pub(crate) struct Patch {
     pub area: Area,
     pub ground: Option<Ground>,
     pub form: Form,
+    /// The prefix length of the cells that it was built from.
+    pub cell_length: u8,
+    /// The share of their height at which its boxes are drawn.
+    pub growth: Cell<f64>,
     /// Relief is sorted tallest first.
     pub blocks: Vec<Block>,
     pub signs: Vec<Sign>,
@@ -21,6 +27,18 @@ pub(crate) enum Form {
     /// Each box stands for all the buildings in a cell.
     Clusters,
     Buildings,
+    /// Marks on the streets.
+    Paths,
+}
+
+/// `box.glsl` knows these by number.
+#[derive(Clone, Copy)]
+pub(crate) enum Shape {
+    Plain,
+    Windowed,
+    /// As long as a street, and as wide as the block says.
+    EastWest,
+    NorthSouth,
 }
 
 /// A square image, row by row from the north. Alpha holds the flags below.
@@ -41,6 +59,7 @@ pub(crate) struct Block {
     pub half_width: f32,
     pub height: f32,
     pub colour: Rgb,
+    pub shape: Shape,
     /// What a click on it selects.
     pub subject: Selection,
 }
@@ -63,7 +82,13 @@ pub(crate) fn ceiling_of(area: Area) -> f64 {
 
 impl Patch {
     pub(crate) fn new(area: Area, form: Form) -> Self {
-        Self { area, ground: None, form, blocks: Vec::new(), signs: Vec::new() }
+        let (blocks, signs) = (Vec::new(), Vec::new());
+        Self { area, ground: None, form, cell_length: 32, growth: Cell::new(1.0), blocks, signs }
+    }
+
+    pub(crate) fn holds(&self, point: Point) -> bool {
+        let (low, high) = corners_of(self.area);
+        (low.x..high.x).contains(&point.x) && (low.y..high.y).contains(&point.y)
     }
 
     pub(crate) fn origin(&self) -> Point {

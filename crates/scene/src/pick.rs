@@ -2,34 +2,44 @@
 
 use std::{net::Ipv4Addr, rc::Rc};
 
-use atlas::{
-    Prefix, Selection,
-    hilbert::{self, Lot, SIDE},
-};
+use atlas::{Prefix, Selection, hilbert::SIDE};
 use three_d::{InnerSpace, vec3};
 
 use crate::{
     Camera, Point, Position,
     camera::corners_of,
-    patch::{Form, Patch, Sign, ceiling_of},
+    patch::{Form, Patch, ceiling_of},
 };
 
 /// Bare ground selects the smallest lot, block, district or region that looks this wide.
 const LEAST_GROUND_PX: f64 = 9.0;
 
 pub(crate) fn pick(camera: &Camera, patches: &[Rc<Patch>], point: Point) -> Option<Selection> {
-    let ray = camera.ray(point);
-    let hits = patches.iter().flat_map(|patch| hits(camera, patch, ray));
-    let nearest = hits.filter(|hit| hit.0 < camera.sight()).min_by(|a, b| a.0.total_cmp(&b.0));
-    nearest.map(|(_, subject)| subject.clone()).or_else(|| ground(camera, ray))
+    pick_box(camera, patches, point).or_else(|| ground(camera, camera.ray(point)))
 }
 
-/// Whether another building stands between the eye and `sign`.
-pub(crate) fn is_hidden(camera: &Camera, patches: &[Rc<Patch>], sign: &Sign) -> bool {
-    let (ray, reach) = ((sign.at - camera.eye).normalize(), (sign.at - camera.eye).magnitude());
-    let buildings = patches.iter().filter(|patch| patch.form == Form::Buildings);
+pub(crate) fn pick_box(camera: &Camera, patches: &[Rc<Patch>], point: Point) -> Option<Selection> {
+    let ray = camera.ray(point);
+    let standing = patches.iter().filter(|patch| patch.form != Form::Paths);
+    let hits = standing.flat_map(|patch| hits(camera, patch, ray));
+    let nearest = hits.filter(|hit| hit.0 < camera.sight()).min_by(|a, b| a.0.total_cmp(&b.0));
+    nearest.map(|(_, subject)| subject.clone())
+}
+
+/// Whether a building other than `own` stands between the eye and `at`.
+pub(crate) fn is_hidden(
+    camera: &Camera,
+    patches: &[Rc<Patch>],
+    at: Position,
+    own: Option<&Selection>,
+) -> bool {
+    let (ray, reach) = ((at - camera.eye).normalize(), (at - camera.eye).magnitude());
+    let buildings = patches.iter().filter(|patch| {
+        patch.form == Form::Buildings
+            && camera.distance_to(patch.area) < reach + ceiling_of(patch.area)
+    });
     let mut hits = buildings.flat_map(|patch| hits(camera, patch, ray));
-    hits.any(|(distance, subject)| distance < reach && *subject != sign.subject)
+    hits.any(|(distance, subject)| distance < reach && Some(subject) != own)
 }
 
 /// The boxes of `patch` that a ray from the eye enters, each with its distance.
@@ -45,6 +55,11 @@ fn hits<'a>(
         && entry(eye, ray, low.extend(0.0), high.extend(ceiling_of(patch.area))).is_some();
     patch.blocks.iter().take_while(move |_| crossed).filter_map(move |block| {
         let (centre, half) = (patch.centre_of(block), f64::from(block.half_width));
+        // Most boxes lie beside the ray's track on the ground, which takes no division to tell.
+        let beside = (centre.x - eye.x) * ray.y - (centre.y - eye.y) * ray.x;
+        if beside.abs() > half * (ray.x.abs() + ray.y.abs()) {
+            return None;
+        }
         let low = vec3(centre.x - half, centre.y - half, 0.0);
         let high = vec3(centre.x + half, centre.y + half, f64::from(block.height) * stretch);
         Some((entry(eye, ray, low, high).filter(|&distance| distance > 0.0)?, &block.subject))
@@ -79,7 +94,5 @@ pub(crate) fn smallest_square(lots: f64) -> u8 {
 
 /// The address of the lot at `point`, if that is on the map.
 pub(crate) fn address_at(point: Point) -> Option<Ipv4Addr> {
-    let on_map = 0.0..f64::from(SIDE);
-    (on_map.contains(&point.x) && on_map.contains(&point.y))
-        .then(|| hilbert::address_at(Lot { x: point.x as u16, y: point.y as u16 }))
+    atlas::streets::lot_at(point.x, point.y)
 }

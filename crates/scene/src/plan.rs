@@ -5,17 +5,23 @@
 
 use std::{collections::BTreeMap, rc::Rc};
 
-use atlas::{Prefix, TileId, hilbert};
+use atlas::{PathTile, Prefix, TileId, hilbert, streets::lot_at};
 
 use crate::{
     Camera, Layer, Request, Theme, city,
-    patch::{Patch, ceiling_of},
-    terrain,
+    patch::Patch,
+    paths, terrain,
     tiles::{Tile, Tiles},
 };
 
 /// A square splits when its nearest cells would look wider than this.
 const TERRAIN_CELL_PX: f64 = 14.0;
+/// Wholly intricate ground waits until its cells look this much wider still, as its tiles weigh most.
+const INTRICACY_PATIENCE: f64 = 1.6;
+/// The same, for all ground in the low-bandwidth mode.
+const FRUGAL_PATIENCE: f64 = 2.0;
+/// Worn paths are drawn within this many lots of the eye.
+const PATH_SIGHT_LOTS: f64 = 48.0;
 const CITY_CELL_PX: f64 = 16.0;
 /// The world tile is drawn as squares of this length, which have as many cells as any other tile.
 const FIRST_TERRAIN_LENGTH: u8 = 4;
@@ -34,8 +40,8 @@ struct Built {
 
 #[derive(Default)]
 pub(crate) struct Planner {
-    /// By whether it is terrain, and its square.
-    built: BTreeMap<(bool, Prefix), Built>,
+    /// By square and layer, with `Commons` for all places.
+    built: BTreeMap<(Layer, Prefix), Built>,
     lit: Option<u32>,
 }
 
@@ -46,6 +52,7 @@ pub(crate) struct Inputs<'a> {
     pub layers: &'a [Layer],
     pub lit: Option<u32>,
     pub theme: &'a Theme,
+    pub frugal: bool,
 }
 
 #[derive(Default)]
@@ -59,7 +66,7 @@ impl Planner {
     pub(crate) fn plan(&mut self, inputs: &Inputs) -> Plan {
         if self.lit != inputs.lit {
             self.lit = inputs.lit;
-            self.built.retain(|&(terrain, _), _| !terrain);
+            self.built.retain(|&(layer, _), _| layer != Layer::Base);
         }
         let mut walk = Walk { planner: self, inputs, plan: Plan::default() };
         if let Some(world) = walk.fetch(Layer::Base, Prefix::ALL) {
@@ -71,6 +78,7 @@ impl Planner {
             .filter_map(|&layer| Some((layer, walk.fetch(layer, Prefix::ALL)?)));
         let roots: Vec<_> = roots.collect();
         Prefix::ALL.split(2).for_each(|square| walk.city(square, &roots));
+        walk.paths();
 
         let mut plan = walk.plan;
         let distance = |patch: &Patch| inputs.camera.distance_to(patch.area);
@@ -101,8 +109,12 @@ impl Walk<'_> {
             cell_px * (camera.eye.z / camera.distance_to(hilbert::area_of(square))).sqrt();
         let enough = square.length() == FIRST_TERRAIN_LENGTH || terrain::says_all(known, square);
         let own = if enough { Some(parent.clone()) } else { self.fetch(Layer::Base, square) };
+        let is_coarse = |own: &Tile| {
+            let intricacy = own.base().map_or(0.0, |tile| terrain::intricacy(tile, square));
+            cell_px > TERRAIN_CELL_PX * self.patience() * (1.0 + INTRICACY_PATIENCE * intricacy)
+        };
         match own {
-            Some(own) if cell_px > TERRAIN_CELL_PX && square.length() < LAST_TERRAIN_LENGTH => {
+            Some(own) if square.length() < LAST_TERRAIN_LENGTH && is_coarse(&own) => {
                 square.split(square.length() + 2).for_each(|part| self.terrain(part, &own));
             }
             own => {
@@ -114,7 +126,7 @@ impl Walk<'_> {
                     return;
                 };
                 let build = || terrain::build(square, tile, world, lit, theme);
-                self.show((true, square), std::slice::from_ref(&source), build);
+                self.show((Layer::Base, square), std::slice::from_ref(&source), build);
             }
         }
     }
@@ -141,21 +153,45 @@ impl Walk<'_> {
                 square.length() > 2
             }
         });
-        if arrived && cell_px > CITY_CELL_PX && square.length() < LAST_CITY_LENGTH {
+        if arrived && cell_px > CITY_CELL_PX * self.patience() && square.length() < LAST_CITY_LENGTH
+        {
             return square.split(square.length() + 4).for_each(|part| self.city(part, &sources));
         }
         let sources: Vec<_> = sources.into_iter().map(|(_, tile)| tile).collect();
         let tiles: Vec<_> = sources.iter().filter_map(|tile| tile.places()).collect();
         let theme = self.inputs.theme;
-        self.show((false, square), &sources, || city::build(square, &tiles, theme));
+        self.show((Layer::Commons, square), &sources, || city::build(square, &tiles, theme));
+    }
+
+    fn paths(&mut self) {
+        let Inputs { camera, theme, .. } = *self.inputs;
+        for (east, south) in (0..25).map(|index| (index % 5 - 2, index / 5 - 2)) {
+            let [east, south] = [east, south].map(|tiles| f64::from(tiles) * CITY_CELLS_ACROSS);
+            let Some(lot) = lot_at(camera.eye.x + east, camera.eye.y + south) else { continue };
+            let square = Prefix::containing(lot, PathTile::LENGTH);
+            let area = hilbert::area_of(square);
+            if camera.distance_to(area) < PATH_SIGHT_LOTS
+                && camera.sees(area, 1.0)
+                && let Some(source) = self.fetch(Layer::Paths, square)
+                && let Tile::Paths(tile) = &*source
+            {
+                let sources = std::slice::from_ref(&source);
+                self.show((Layer::Paths, square), sources, || paths::build(tile, theme));
+            }
+        }
+    }
+
+    fn patience(&self) -> f64 {
+        if self.inputs.frugal { FRUGAL_PATIENCE } else { 1.0 }
     }
 
     /// How wide the nearest cell of `square` looks, if the square is in view.
     fn cell_px(&self, square: Prefix, cells_across: f64) -> Option<f64> {
         let (area, camera) = (hilbert::area_of(square), self.inputs.camera);
         let width = f64::from(area.width);
-        let seen = camera.sees(area, ceiling_of(area));
-        seen.then(|| width / cells_across * camera.focal_px / camera.distance_to(area))
+        camera
+            .needs(area)
+            .then(|| width / cells_across * camera.focal_px / camera.distance_to(area))
     }
 
     fn fetch(&mut self, layer: Layer, square: Prefix) -> Option<Rc<Tile>> {
@@ -164,7 +200,7 @@ impl Walk<'_> {
         self.inputs.tiles.get(layer, id)
     }
 
-    fn show(&mut self, key: (bool, Prefix), sources: &[Rc<Tile>], build: impl FnOnce() -> Patch) {
+    fn show(&mut self, key: (Layer, Prefix), sources: &[Rc<Tile>], build: impl FnOnce() -> Patch) {
         let built = &mut self.planner.built;
         let current =
             |built: &Built| built.sources.iter().map(Rc::as_ptr).eq(sources.iter().map(Rc::as_ptr));

@@ -20,7 +20,7 @@ const LADDER: [Quality; 6] = [
     rough(0.4, 0.12),
     rough(0.55, 0.3),
     rough(0.75, 0.6),
-    rough(1.0, 1.0),
+    Quality::FULL,
     Quality::BEST,
 ];
 const SLOW_FRAME_MS: f64 = 40.0;
@@ -30,6 +30,8 @@ const FAST_FRAME_MS: f64 = 19.0;
 impl Quality {
     /// What a resting view gets, however long it takes.
     pub const BEST: Self = Self { resolution: 1.0, relief: 1.0, polished: true };
+    /// Everything, at full resolution, without the finishing pass.
+    pub const FULL: Self = rough(1.0, 1.0);
 }
 
 pub struct Pacer {

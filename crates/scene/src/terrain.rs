@@ -14,7 +14,7 @@ use three_d::vec2;
 use crate::{
     LabelKind, Rgb, Theme,
     camera::{centre_of, corners_of},
-    patch::{Block, Form, Ground, Patch, Sign},
+    patch::{Block, Form, Ground, Patch, Shape, Sign},
     pick::address_at,
     theme::mix,
 };
@@ -43,6 +43,12 @@ pub(crate) fn says_all(tile: &BaseTile, prefix: Prefix) -> bool {
     })
 }
 
+/// The share of the cells in `prefix` that hold several ranges, and so make closer tiles heavy.
+pub(crate) fn intricacy(tile: &BaseTile, prefix: Prefix) -> f64 {
+    let cells = cells_in(tile, prefix);
+    cells.iter().filter(|cell| cell.ranges > 1).count() as f64 / cells.len() as f64
+}
+
 /// The patch for `prefix`, from a tile that covers it, and the `world` tile for its neighbours.
 /// With `lit`, other networks are dimmed.
 pub(crate) fn build(
@@ -68,6 +74,7 @@ pub(crate) fn build(
     let Builder { mut patch, texels, .. } = builder;
     patch.blocks.sort_unstable_by(|a, b| b.height.total_cmp(&a.height));
     patch.ground = Some(Ground { side: side as u32, texels });
+    patch.cell_length = tile.id.base_cell_length();
     patch.signs = signs(prefix, tile, cells);
     patch
 }
@@ -109,6 +116,7 @@ impl Builder<'_> {
                 half_width: area.width as f32 / 2.0 - gap,
                 height: cell_lots * rise(density),
                 colour,
+                shape: Shape::Plain,
                 subject: Selection::Prefix(square),
             });
         }
@@ -236,6 +244,7 @@ pub(crate) fn landmark(address: Ipv4Addr, theme: &Theme) -> Patch {
         half_width,
         height,
         colour: theme.landmark,
+        shape: Shape::Windowed,
         subject: address.into(),
     });
     patch.blocks.extend(tiers);

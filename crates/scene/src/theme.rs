@@ -1,98 +1,88 @@
-//! The look as data: activity levels turn counts into classes, and a theme gives each class a value.
+//! A look and one of its themes, worked out into a value for each class.
+
+use atlas::look::{self, Colour, Look, Measure, class_of};
 
 pub type Rgb = [u8; 3];
 
-/// Ascending thresholds, each with the value for counts from there up. The first also serves below.
+/// A value for each class of a count.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Levels<T> {
-    lowest: (u64, T),
-    higher: Vec<(u64, T)>,
+pub struct Scale<T> {
+    pub thresholds: Vec<u64>,
+    /// One more than there are thresholds.
+    pub values: Vec<T>,
 }
 
-impl<T: Copy> Levels<T> {
-    /// `None` unless there is a step and the thresholds ascend.
-    pub fn new(steps: &[(u64, T)]) -> Option<Self> {
-        let (&lowest, higher) = steps.split_first()?;
-        steps.is_sorted_by(|a, b| a.0 < b.0).then(|| Self { lowest, higher: higher.to_vec() })
+impl<T: Copy> Scale<T> {
+    /// Spreads the classes evenly over `ramp`.
+    fn new(thresholds: &[u64], ramp: &[T], blend: fn(T, T, f32) -> T) -> Self {
+        let value = |class: usize| {
+            let along = (class * (ramp.len() - 1)) as f32 / thresholds.len() as f32;
+            blend(ramp[along as usize], ramp[along.ceil() as usize], along.fract())
+        };
+        Self {
+            thresholds: thresholds.to_vec(),
+            values: (0..=thresholds.len()).map(value).collect(),
+        }
     }
 
     pub fn of(&self, count: u64) -> T {
-        self.higher.iter().rfind(|step| step.0 <= count).unwrap_or(&self.lowest).1
+        self.values[class_of(&self.thresholds, count)]
     }
 
-    pub fn steps(&self) -> impl Iterator<Item = (u64, T)> {
-        std::iter::once(self.lowest).chain(self.higher.iter().copied())
+    /// Where the class of `count` lies, from 0 for the lowest to 1 for the highest.
+    pub(crate) fn rank(&self, count: u64) -> f32 {
+        class_of(&self.thresholds, count) as f32 / self.thresholds.len() as f32
     }
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Theme {
-    pub sky: Rgb,
-    /// The horizon, and what distance fades to.
-    pub haze: Rgb,
-    pub unrouted: Rgb,
-    pub reserved: Rgb,
-    /// Each network takes one of these, by its AS number.
-    pub networks: [Rgb; 12],
-    /// What the densest relief tends to.
-    pub peaks: Rgb,
-    pub streets: Rgb,
-    pub landmark: Rgb,
-    pub beacon: Rgb,
-    pub selection: Rgb,
-    /// A building's height in lots, by hits.
-    pub heights: Levels<f32>,
-    /// A building's colour, by names.
-    pub colours: Levels<Rgb>,
+    pub(crate) daylight: bool,
+    pub(crate) glow: f32,
+    pub(crate) sky: Rgb,
+    pub(crate) haze: Rgb,
+    pub(crate) unrouted: Rgb,
+    pub(crate) reserved: Rgb,
+    pub(crate) networks: Vec<Rgb>,
+    pub(crate) peaks: Rgb,
+    pub(crate) streets: Rgb,
+    pub(crate) landmark: Rgb,
+    pub(crate) beacon: Rgb,
+    pub(crate) selection: Rgb,
+    pub height_shows: Measure,
+    pub colour_shows: Measure,
+    /// In lots.
+    pub heights: Scale<f32>,
+    pub colours: Scale<Rgb>,
+    pub street_wear: Scale<Rgb>,
+    pub(crate) intersection_wear: Scale<Rgb>,
 }
 
 impl Theme {
-    pub fn night() -> Self {
+    /// Both must have passed [`Look::check`].
+    pub fn new(look: &Look, theme: &look::Theme) -> Self {
+        let rgb = |colours: &[Colour]| colours.iter().map(|colour| colour.0).collect::<Vec<_>>();
+        let heights: Vec<_> = theme.heights.iter().map(|&height| height as f32 / 100.0).collect();
+        let between = |from, to, share| from + (to - from) * share;
         Self {
-            sky: [5, 7, 20],
-            haze: [19, 22, 58],
-            unrouted: [9, 12, 29],
-            reserved: [17, 20, 40],
-            networks: [
-                [40, 74, 190],
-                [30, 52, 140],
-                [52, 96, 214],
-                [28, 88, 168],
-                [22, 108, 140],
-                [20, 92, 108],
-                [62, 56, 182],
-                [46, 42, 132],
-                [92, 54, 184],
-                [70, 40, 134],
-                [108, 46, 160],
-                [36, 64, 160],
-            ],
-            peaks: [84, 226, 255],
-            streets: [56, 214, 255],
-            landmark: [255, 92, 190],
-            beacon: [255, 176, 64],
-            selection: [232, 250, 255],
-            heights: Levels {
-                lowest: (0, 1.4),
-                higher: vec![
-                    (1, 1.7),
-                    (10, 2.1),
-                    (100, 2.7),
-                    (1_000, 3.4),
-                    (10_000, 4.3),
-                    (100_000, 5.5),
-                ],
-            },
-            colours: Levels {
-                lowest: (0, [132, 156, 196]),
-                higher: vec![
-                    (1, [72, 232, 240]),
-                    (2, [104, 180, 255]),
-                    (4, [164, 144, 255]),
-                    (16, [222, 120, 240]),
-                    (64, [255, 104, 168]),
-                ],
-            },
+            daylight: theme.daylight,
+            glow: theme.glow as f32 / 100.0,
+            sky: theme.sky.0,
+            haze: theme.haze.0,
+            unrouted: theme.unrouted.0,
+            reserved: theme.reserved.0,
+            networks: rgb(&theme.networks),
+            peaks: theme.peaks.0,
+            streets: theme.street_lights.0,
+            landmark: theme.landmark.0,
+            beacon: theme.beacon.0,
+            selection: theme.selection.0,
+            height_shows: look.height_shows,
+            colour_shows: look.colour_shows,
+            heights: Scale::new(look.levels.of(look.height_shows), &heights, between),
+            colours: Scale::new(look.levels.of(look.colour_shows), &rgb(&theme.buildings), mix),
+            street_wear: Scale::new(&look.levels.streets, &rgb(&theme.paths), mix),
+            intersection_wear: Scale::new(&look.levels.intersections, &rgb(&theme.paths), mix),
         }
     }
 

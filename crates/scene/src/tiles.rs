@@ -3,7 +3,7 @@
 
 use std::{collections::BTreeMap, rc::Rc};
 
-use atlas::{BaseTile, PlaceTile, TileId};
+use atlas::{BaseTile, PathTile, PlaceTile, TileId};
 
 /// What a browser sends to one host at once over HTTP/1.1. More would queue behind stale views.
 const REQUESTS_AT_ONCE: usize = 6;
@@ -18,6 +18,8 @@ pub enum Layer {
     Mine,
     /// Someone else's places, seen through the grant in a link.
     Granted,
+    /// Worn paths.
+    Paths,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,6 +32,7 @@ pub struct Request {
 pub(crate) enum Tile {
     Base(BaseTile),
     Places(PlaceTile),
+    Paths(PathTile),
 }
 
 #[derive(Default)]
@@ -99,8 +102,13 @@ impl Tiles {
         changed
     }
 
-    pub(crate) fn refresh_places(&mut self) {
-        for (_, slot) in self.slots.iter_mut().filter(|(request, _)| request.layer != Layer::Base) {
+    /// Takes the answer that a tile does not exist, so that its parent stays for good.
+    pub(crate) fn forgo(&mut self, request: Request) {
+        self.slots.insert(request, Slot { fresh: true, ..Slot::default() });
+    }
+
+    pub(crate) fn refresh(&mut self, is_stale: impl Fn(Layer) -> bool) {
+        for (_, slot) in self.slots.iter_mut().filter(|(request, _)| is_stale(request.layer)) {
             (slot.fresh, slot.overtaken) = (false, true);
         }
     }
@@ -127,11 +135,13 @@ impl Tiles {
 }
 
 fn decode(request: Request, bytes: &[u8]) -> Option<Tile> {
-    if request.layer == Layer::Base {
-        BaseTile::decode(bytes).ok().filter(|tile| tile.id == request.id).map(Tile::Base)
-    } else {
-        PlaceTile::decode(bytes).ok().filter(|tile| tile.id == request.id).map(Tile::Places)
+    let (id, tile) = match request.layer {
+        Layer::Base => BaseTile::decode(bytes).map(|tile| (tile.id, Tile::Base(tile))),
+        Layer::Paths => PathTile::decode(bytes).map(|tile| (tile.id, Tile::Paths(tile))),
+        _ => PlaceTile::decode(bytes).map(|tile| (tile.id, Tile::Places(tile))),
     }
+    .ok()?;
+    (id == request.id).then_some(tile)
 }
 
 impl Tile {

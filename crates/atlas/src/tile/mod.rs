@@ -2,12 +2,14 @@
 //! is bounded by the input and the tile's cell count. `docs/tiles.md` gives the layouts.
 
 mod base;
+mod paths;
 mod places;
 pub mod wire;
 
 use std::{fmt, net::Ipv4Addr};
 
 pub use base::{BaseCell, BaseTile, Landmark, NetworkLabel};
+pub use paths::PathTile;
 pub use places::{DockedHost, PlaceCell, PlaceLabel, PlaceTile, ROLL_UP_LENGTHS};
 
 use crate::{Prefix, PrefixError};

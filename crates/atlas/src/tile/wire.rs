@@ -1,4 +1,4 @@
-//! The three things that map data is written in: LEB128 numbers, texts and lists.
+//! What map data is written in: LEB128 numbers, texts, bytes and lists.
 
 use super::TileError;
 
@@ -16,8 +16,12 @@ impl Writer {
     }
 
     pub fn text(&mut self, text: &str) {
-        self.number(text.len() as u64);
-        self.0.extend_from_slice(text.as_bytes());
+        self.bytes(text.as_bytes());
+    }
+
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        self.number(bytes.len() as u64);
+        self.0.extend_from_slice(bytes);
     }
 
     pub fn list<T>(&mut self, items: &[T], mut write: impl FnMut(&mut Self, &T)) {
@@ -51,10 +55,14 @@ impl<'a> Reader<'a> {
     }
 
     pub fn text(&mut self) -> Result<&'a str, TileError> {
+        str::from_utf8(self.bytes()?).map_err(|_| TileError::Damaged)
+    }
+
+    pub fn bytes(&mut self) -> Result<&'a [u8], TileError> {
         let length = self.number()?;
-        let (text, rest) = self.0.split_at_checked(length).ok_or(TileError::Damaged)?;
+        let (bytes, rest) = self.0.split_at_checked(length).ok_or(TileError::Damaged)?;
         self.0 = rest;
-        str::from_utf8(text).map_err(|_| TileError::Damaged)
+        Ok(bytes)
     }
 
     pub fn list<T>(

@@ -21,6 +21,7 @@ fn every_kind_of_selection_survives_a_link() {
         let selection: Selection = text.parse().unwrap();
         assert_eq!(selection.to_string(), text);
         let link = MapLink {
+            tour: Some("t0-ur".into()),
             camera: Some(camera),
             selection: Some(selection),
             grant: Some("a-B_9".into()),

@@ -3,17 +3,20 @@
 //! On a software renderer one merged mesh is several times faster than instancing. Only a box's roof
 //! and the two walls that face the eye are drawn; `box.glsl` turns them to face it.
 
-use std::rc::{Rc, Weak};
-
-use three_d::{
-    Context, ElementBuffer, Interpolation, Program, Texture2D, VertexBuffer, Viewport, Wrapping,
+use std::{
+    ops::Range,
+    rc::{Rc, Weak},
 };
 
-use super::SOLID;
+use three_d::{
+    Context, ElementBuffer, Interpolation, Program, RenderStates, Texture2D, VertexBuffer,
+    Viewport, Wrapping,
+};
+
 use crate::patch::Patch;
 
-/// One for each cell of a base tile.
-const BOX_LIMIT: u32 = 4096;
+/// Seven marks for each lot of a path tile, which is more than any other patch has.
+const BOX_LIMIT: u32 = 7 * 1024;
 /// The roof and two walls. A corner's bits say: near in x, near in y, top.
 const FACES: [u32; 18] = [4, 5, 7, 4, 7, 6, 1, 3, 7, 1, 7, 5, 2, 3, 7, 2, 7, 6];
 const CORNERS: usize = 8;
@@ -39,7 +42,7 @@ impl Mesh {
             let [r, g, b] = block.colour;
             let shape = [block.centre.x, block.centre.y, block.half_width, block.height];
             shapes.extend_from_slice(&[shape; CORNERS]);
-            colours.extend_from_slice(&[[r, g, b, 0]; CORNERS]);
+            colours.extend_from_slice(&[[r, g, b, block.shape as u8]; CORNERS]);
         }
         let ground = patch.ground.as_ref().map(|ground| {
             let (side, filter, wrap) = (ground.side, Interpolation::Nearest, Wrapping::ClampToEdge);
@@ -61,19 +64,21 @@ impl Mesh {
         self.patch.strong_count() > 0
     }
 
-    /// Draws the first `share` of the boxes.
     pub(super) fn draw_boxes(
         &self,
         program: &Program,
         faces: &ElementBuffer<u32>,
         viewport: Viewport,
-        share: f64,
+        states: RenderStates,
+        boxes: Range<usize>,
     ) {
-        let boxes = (f64::from(self.shapes.vertex_count() / CORNERS as u32) * share).ceil() as u32;
-        if boxes > 0 {
+        let [first, end] =
+            [boxes.start, boxes.end].map(|n| (n.min(BOX_LIMIT as usize) * FACES.len()) as u32);
+        if first < end {
             program.use_vertex_attribute("shape", &self.shapes);
             program.use_vertex_attribute("paint", &self.colours);
-            program.draw_subset_of_elements(SOLID, viewport, faces, 0, boxes * FACES.len() as u32);
+            // three-d passes `first` on as WebGL's offset, which is in bytes.
+            program.draw_subset_of_elements(states, viewport, faces, first * 4, end - first);
         }
     }
 }

@@ -3,7 +3,7 @@
 mod mesh;
 mod polish;
 
-use std::{collections::BTreeMap, convert::Infallible, rc::Rc};
+use std::{collections::BTreeMap, convert::Infallible, ops::Range, rc::Rc};
 
 use atlas::hilbert::{Area, SIDE};
 use mesh::Mesh;
@@ -17,11 +17,13 @@ use three_d::{
 use crate::{
     Position, Quality, Rgb, Scene,
     camera::corners_of,
-    patch::{Form, Patch},
+    patch::{Block, Form, Patch},
 };
 
 /// Street patterns repeat every region, so a patch needs only its place within one.
 const REGION_LOTS: u32 = 4096;
+
+const ARC_SEGMENTS: u16 = 64;
 
 const SOLID: RenderStates = RenderStates {
     write_mask: WriteMask::COLOR_AND_DEPTH,
@@ -57,6 +59,9 @@ struct Painter {
     buildings: Program,
     beam: Program,
     outline: Program,
+    arc: Program,
+    /// The unit square, cut into a strip of quads.
+    ribbon: VertexBuffer<Vector2<f32>>,
     /// Two triangles over the unit square.
     quad: VertexBuffer<Vector2<f32>>,
     box_faces: ElementBuffer<u32>,
@@ -81,8 +86,14 @@ impl Renderer {
 
     pub fn new(context: Context) -> Result<Self, CoreError> {
         let boxes = include_str!("shaders/box.glsl");
-        let corners = [(0.0, 0.0), (1.0, 0.0), (0.0, 1.0), (0.0, 1.0), (1.0, 0.0), (1.0, 1.0)];
+        let corners =
+            [(0.0_f32, 0.0_f32), (1.0, 0.0), (0.0, 1.0), (0.0, 1.0), (1.0, 0.0), (1.0, 1.0)];
+        let ribbon = (0..ARC_SEGMENTS).flat_map(|segment| {
+            corners.map(|(x, y)| vec2((f32::from(segment) + x) / f32::from(ARC_SEGMENTS), y))
+        });
         let painter = Painter {
+            arc: program(&context, "", include_str!("shaders/arc.glsl"))?,
+            ribbon: VertexBuffer::new_with_data(&context, &ribbon.collect::<Vec<_>>()),
             sky: program(&context, "", include_str!("shaders/sky.glsl"))?,
             ground: program(&context, "", include_str!("shaders/ground.glsl"))?,
             relief: program(&context, "", boxes)?,
@@ -112,7 +123,7 @@ impl Renderer {
         };
         let screen = RenderTarget::screen(&self.painter.context, width, height);
         if quality.polished {
-            self.polish.draw(&screen, &self.painter.quad, paint);
+            self.polish.draw(&screen, &self.painter.quad, scene.theme().glow, paint);
         } else {
             let Ok(_) = screen.clear(ClearState::default()).write(paint);
         }
@@ -123,7 +134,7 @@ impl Painter {
     /// Frees the meshes of patches that are gone, and makes those of new ones.
     fn upload(&mut self, scene: &Scene) {
         self.meshes.retain(|_, mesh| mesh.is_alive());
-        for patch in &scene.patches {
+        for patch in scene.patches.iter().chain(scene.morph.leaving()) {
             self.meshes.entry(Rc::as_ptr(patch)).or_insert_with(|| Mesh::new(&self.context, patch));
         }
     }
@@ -139,32 +150,73 @@ struct Frame<'a> {
 impl Frame<'_> {
     /// Near things first: a software renderer pays for every pixel that it shades.
     fn paint(&self) {
-        self.boxes(&self.painter.buildings, |form| form != Form::Relief);
-        if self.scene.camera().relief() > 0.0 {
-            self.boxes(&self.painter.relief, |form| form == Form::Relief);
-        }
+        let Painter { buildings, relief, .. } = self.painter;
+        self.boxes(buildings, |form| matches!(form, Form::Buildings | Form::Clusters));
+        let has_relief = self.scene.camera().relief() > 0.0;
+        self.boxes(relief, |form| form == Form::Paths || (has_relief && form == Form::Relief));
         self.ground();
         self.sky();
+        self.ghost();
         self.outlines();
+        self.arcs();
         self.beams();
     }
 
     fn boxes(&self, program: &Program, wanted: impl Fn(Form) -> bool) {
         self.begin(program);
-        let scene = self.scene;
-        for (patch, mesh) in self.meshes().filter(|(patch, _)| wanted(patch.form)) {
-            let (stretch, share) = match patch.form {
-                Form::Relief => (scene.camera().relief(), self.quality.relief),
-                _ => (1.0, 1.0),
-            };
-            let (low, high) =
-                scene.selected_area().map(corners_of).unwrap_or((patch.origin(), patch.origin()));
-            let (low, high) = (patch.local(low), patch.local(high));
-            program.use_uniform("origin", self.offset(patch.origin().extend(0.0)));
-            program.use_uniform("stretch", stretch as f32);
-            program.use_uniform("selected", vec4(low.x, low.y, high.x, high.y));
-            program.use_uniform_if_required("windows", f32::from(patch.form == Form::Buildings));
-            mesh.draw_boxes(program, &self.painter.box_faces, self.viewport, share);
+        program.use_uniform("opacity", 1.0_f32);
+        let all = self.scene.patches.iter().chain(self.scene.morph.leaving());
+        for patch in all.filter(|patch| wanted(patch.form) && !patch.blocks.is_empty()) {
+            let share = if patch.form == Form::Relief { self.quality.relief } else { 1.0 };
+            let count = (patch.blocks.len() as f64 * share).ceil() as usize;
+            self.draw_boxes(program, patch, SOLID, 0..count);
+        }
+    }
+
+    fn draw_boxes(
+        &self,
+        program: &Program,
+        patch: &Rc<Patch>,
+        states: RenderStates,
+        boxes: Range<usize>,
+    ) {
+        let stretch = if patch.form == Form::Relief { self.scene.camera().relief() } else { 1.0 };
+        let nothing = (patch.origin(), patch.origin());
+        let (low, high) = self.scene.selected_area().map_or(nothing, corners_of);
+        let (low, high) = (patch.local(low), patch.local(high));
+        program.use_uniform("origin", self.offset(patch.origin().extend(0.0)));
+        program.use_uniform("stretch", vec2(stretch as f32, patch.growth.get() as f32));
+        program.use_uniform("selected", vec4(low.x, low.y, high.x, high.y));
+        let mesh = &self.painter.meshes[&Rc::as_ptr(patch)];
+        mesh.draw_boxes(program, &self.painter.box_faces, self.viewport, states, boxes);
+    }
+
+    /// The selected building, showing through whatever stands before it.
+    fn ghost(&self) {
+        let (program, scene) = (&self.painter.buildings, self.scene);
+        let Some(area) = scene.selected_area().filter(|_| !scene.is_on_foot()) else { return };
+        let is_selected = |block: &Block| Some(&block.subject) == scene.selection();
+        for patch in scene.patches.iter().filter(|patch| patch.form == Form::Buildings) {
+            if patch.holds(corners_of(area).0)
+                && let Some(first) = patch.blocks.iter().position(is_selected)
+            {
+                let tiers = patch.blocks[first..].iter().take_while(|block| is_selected(block));
+                let behind = RenderStates { depth_test: DepthTest::Greater, ..LIGHT };
+                program.use_uniform("opacity", 0.6_f32);
+                self.draw_boxes(program, patch, behind, first..first + tiers.count());
+            }
+        }
+    }
+
+    fn arcs(&self) {
+        let program = &self.painter.arc;
+        for &[from, to] in &self.scene.arcs {
+            self.begin(program);
+            program.use_uniform("tint", colour(self.scene.theme().selection));
+            program.use_uniform("from", self.offset(from));
+            program.use_uniform("to", self.offset(to));
+            program.use_vertex_attribute("corner", &self.painter.ribbon);
+            program.draw_arrays(LIGHT, self.viewport, self.painter.ribbon.vertex_count());
         }
     }
 
@@ -244,6 +296,7 @@ impl Frame<'_> {
         program.use_uniform_if_required("clipFromOffset", camera.clip_from_offset());
         program.use_uniform_if_required("sight", camera.sight() as f32);
         program.use_uniform_if_required("focalPx", camera.focal_px as f32);
+        program.use_uniform_if_required("daylight", f32::from(self.scene.theme().daylight));
         program.use_uniform_if_required("hazeColour", colour(self.scene.theme().haze));
     }
 

@@ -28,6 +28,7 @@ impl Polish {
         &mut self,
         screen: &RenderTarget,
         quad: &VertexBuffer<Vector2<f32>>,
+        glow: f32,
         paint: impl FnOnce() -> Result<(), Infallible>,
     ) {
         let (context, width, height) = (&self.context, screen.width(), screen.height());
@@ -49,6 +50,7 @@ impl Polish {
         // three-d renews mipmaps after a write, but not after a resolve.
         let Ok(_) = target.write(|| Ok::<_, Infallible>(()));
         let Ok(_) = screen.write(|| {
+            self.program.use_uniform("strength", glow);
             self.program.use_texture("picture", picture);
             self.program.use_uniform("pixel", vec2(1.0 / width as f32, 1.0 / height as f32));
             self.program.use_vertex_attribute("corner", quad);

@@ -1,15 +1,16 @@
 //! The scene without a GPU: real base tiles, a few places, and a clock that the test turns.
 
+mod walking;
+
 use std::net::Ipv4Addr;
 
 use atlas::{
-    Place, PlaceTile, Prefix, Selection, TileId,
+    PathTile, Place, PlaceTile, Prefix, Selection, TileId,
+    look::Look,
     tile::{DockedHost, PlaceCell, PlaceLabel},
 };
 use basemap::BaseMap;
-use scene::{
-    Gestures, LabelKind, Layer, Levels, Nudge, Pacer, Point, Quality, Request, Scene, Theme,
-};
+use scene::{Gestures, LabelKind, Layer, Nudge, Pacer, Point, Quality, Request, Scene, Theme};
 
 const SHOP: Ipv4Addr = Ipv4Addr::new(65, 22, 1, 9);
 const SIZE: Point = Point::new(1280.0, 720.0);
@@ -18,6 +19,9 @@ const CENTRE: Point = Point::new(640.0, 360.0);
 fn bytes_of(Request { layer, id }: Request) -> Vec<u8> {
     if layer == Layer::Base {
         return BaseMap::embedded().tile(id).encode();
+    }
+    if layer == Layer::Paths {
+        return PathTile { id, hits: Vec::new() }.encode();
     }
     let mut tile = PlaceTile::empty(id);
     if id.prefix().contains(SHOP) {
@@ -38,7 +42,7 @@ fn run(scene: &mut Scene, now_ms: f64, reply: impl Fn(Request) -> Option<Vec<u8>
     loop {
         scene.advance(100.0);
         let requests = scene.take_requests(now_ms);
-        if requests.is_empty() && !scene.is_moving() {
+        if requests.is_empty() && !scene.is_moving() && !scene.is_morphing() {
             return asked;
         }
         requests
@@ -53,7 +57,8 @@ fn load(scene: &mut Scene) -> Vec<Request> {
 }
 
 fn scene_at(subject: Selection) -> Scene {
-    let mut scene = Scene::new(SIZE, None, Theme::night(), false);
+    let look = Look::default();
+    let mut scene = Scene::new(SIZE, None, Theme::new(&look, &look.themes[0]), false);
     scene.set_layers(vec![Layer::Mine]);
     scene.fly_to(subject);
     scene
@@ -166,8 +171,23 @@ fn frame_time_moves_quality_both_ways() {
 }
 
 #[test]
-fn levels_ascend_and_class_counts_from_each_threshold() {
-    let levels = Levels::new(&[(1, 'a'), (10, 'b')]).unwrap();
-    assert_eq!([0, 9, 10, u64::MAX].map(|count| levels.of(count)), ['a', 'a', 'b', 'b']);
-    assert!(Levels::new(&[(1, 'a'), (1, 'b')]).is_none() && Levels::<char>::new(&[]).is_none());
+fn any_number_of_classes_is_spread_over_a_ramp() {
+    let mut look = Look::default();
+    (look.levels.hits, look.themes[0].heights) = (vec![10, 100], vec![100, 300]);
+    let heights = Theme::new(&look, &look.themes[0]).heights;
+    assert_eq!([0, 9, 10, u64::MAX].map(|hits| heights.of(hits)), [1.0, 1.0, 2.0, 3.0]);
+}
+
+#[test]
+fn closer_detail_rises_over_several_frames() {
+    let mut scene = scene_at(Selection::Prefix(Prefix::containing(SHOP, 8)));
+    let mut morphing_frames = 0;
+    for _ in 0..60 {
+        scene.advance(16.0);
+        morphing_frames += u32::from(scene.is_morphing());
+        for request in scene.take_requests(0.0) {
+            scene.settle(request, Some(&bytes_of(request)), 0.0);
+        }
+    }
+    assert!(morphing_frames > 10 && !scene.is_morphing(), "{morphing_frames}");
 }

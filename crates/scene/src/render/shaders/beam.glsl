@@ -26,8 +26,8 @@ void main() {
 
     float radius = length(at);
     vec2 lines = clamp(1.2 - abs(radius - vec2(0.45, 0.85)) / fwidth(radius), 0.0, 1.0);
-    vec3 rings = tint * (lines.x * 0.9 + lines.y * 0.45 + pow(max(1.0 - radius, 0.0), 3.0) * 0.6);
+    vec4 rings = vec4(tint, daylight) * (lines.x * 0.9 + lines.y * 0.45 + pow(max(1.0 - radius, 0.0), 3.0) * 0.6);
 
-    fragment = mix(shaft, vec4(rings, 0.0), isRing) * (1.0 - haze(foot));
+    fragment = mix(shaft, rings, isRing) * (1.0 - haze(foot));
 }
 #endif

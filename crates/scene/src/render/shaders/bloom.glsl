@@ -2,6 +2,7 @@
 
 uniform sampler2D picture;
 uniform vec2 pixel;
+uniform float strength;
 
 VARYING vec2 at;
 
@@ -22,6 +23,6 @@ vec3 blurred(float level, vec2 diagonal) {
 void main() {
     vec3 glow = (blurred(2.0, vec2(1.0, 1.0)) + blurred(4.0, vec2(1.0, -1.0))) * 0.5;
     vec3 colour = textureLod(picture, at, 0.0).rgb;
-    fragment = vec4(colour + (1.0 - colour) * glow * glow.g * 1.1, 1.0);
+    fragment = vec4(colour + (1.0 - colour) * glow * glow.g * strength, 1.0);
 }
 #endif

@@ -11,6 +11,8 @@ uniform mat4 clipFromOffset;
 uniform float sight;
 uniform float focalPx;
 uniform vec3 hazeColour;
+// 1 by day, when lines cover what is behind them instead of adding light to it.
+uniform float daylight;
 
 // How much of a point the haze hides.
 float haze(vec3 offset) {

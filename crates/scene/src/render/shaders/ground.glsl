@@ -60,14 +60,14 @@ void main() {
     border *= max(1.0 - toBorder * min(pixel.x, pixel.y) / cellLots * 1.2, 0.0);
 
     // Close by, the ground darkens so that the buildings carry the light.
-    vec3 colour = cell.rgb * (mix(0.36, 0.56, relief) + border);
+    vec3 colour = cell.rgb * mix(mix(0.36, 0.56, relief) + border, 0.97 - border * 0.35, daylight);
     if (flags >= 16) {
         // Hatching whose pitch follows the zoom in steps of four, each fading into the next.
         float level = log2(max(pixel.x + pixel.y, 0.012) * 16.0) * 0.5;
         float across = (lot.x + lot.y) / exp2(2.0 * floor(level));
         vec2 stripes = smoothstep(0.3, 0.42, abs(fract(vec2(across, across * 0.25)) - 0.5));
         float fade = fract(level);
-        colour = cell.rgb * (1.0 + mix(0.45, 0.9, relief) * mix(stripes.x, stripes.y, fade)) + vec3(0.02, 0.025, 0.06) * (1.0 - relief);
+        colour = cell.rgb * (1.0 + mix(mix(0.45, 0.9, relief), -0.1, daylight) * mix(stripes.x, stripes.y, fade)) + vec3(0.02, 0.025, 0.06) * (1.0 - relief);
     } else {
         colour += vec3(0.012, 0.018, 0.045) * (1.0 - relief);
     }
@@ -76,9 +76,10 @@ void main() {
     // Each lot is a plate that brightens towards its kerb.
     vec2 fromMiddle = abs(fract(lot) - 0.5);
     float kerb = smoothstep(0.3, 0.43, max(fromMiddle.x, fromMiddle.y)) * clamp(1.0 - max(pixel.x, pixel.y) * 9.0, 0.0, 1.0);
-    colour *= (1.0 + 0.55 * kerb) * (1.0 - 0.82 * max(lane.x, lane.y));
+    colour *= (1.0 + mix(0.55, 0.06, daylight) * kerb) * (1.0 - mix(0.82, 0.3, daylight) * max(lane.x, lane.y));
     vec3 lit = max(streets(lot.x, pixel.x), streets(lot.y, pixel.y)) * vec3(0.85, 0.92, 1.0);
-    colour += streetColour * max(lit.x, max(lit.y, lit.z)) * mix(1.0, 0.42, relief);
+    float street = max(lit.x, max(lit.y, lit.z)) * mix(1.0, 0.42, relief);
+    colour += (streetColour - colour * daylight) * street;
 
     fragment = vec4(mix(colour, hazeColour, haze(offset)), 1.0);
 }

@@ -24,6 +24,6 @@ void main() {
 void main() {
     float px = abs(aside) / (fwidth(aside) + 1e-6);
     float halo = max(1.0 - px / HALO_PX, 0.0);
-    fragment = vec4(tint * (clamp(1.3 - px, 0.0, 1.0) * 0.7 + halo * halo * 0.25) * (1.0 - haze(offset)), 0.0);
+    fragment = vec4(tint, daylight) * (clamp(1.3 - px, 0.0, 1.0) * 0.7 + halo * halo * 0.25) * (1.0 - haze(offset));
 }
 #endif

@@ -1,4 +1,4 @@
-// The night behind everything, with a glow along the horizon.
+// The sky behind everything, with a glow along the horizon.
 
 uniform vec3 skyColour;
 // The sine of the view's elevation at the centre of the screen, and its change up to the top.

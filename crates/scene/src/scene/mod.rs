@@ -1,5 +1,8 @@
 //! The state of the map: camera, tiles, selection and beacons, and what they add up to on screen.
 
+mod marks;
+mod on_foot;
+
 use std::{net::Ipv4Addr, rc::Rc};
 
 use atlas::{
@@ -7,28 +10,28 @@ use atlas::{
     hilbert::{self, Area},
     special,
 };
+use marks::Beam;
+pub use marks::Figure;
+pub use on_foot::Stride;
 use three_d::vec2;
 
 use crate::{
-    Camera, Frame, Label, LabelKind, Layer, Nudge, Point, Position, Request, Rgb, Theme,
-    camera::centre_of,
+    Camera, Frame, Label, Layer, Nudge, Point, Position, Request, Theme,
     dock::Dock,
     labels,
-    motion::Flight,
-    patch::{Form, Patch, Sign, ceiling_of},
+    morph::Morph,
+    motion::{self, Flight},
+    patch::{Patch, Sign},
     pick,
     plan::{Inputs, Planner},
     terrain,
     tiles::Tiles,
 };
 
-/// A shaft of light that marks a point from any distance.
-pub(crate) struct Beam {
-    pub foot: Position,
-    pub height_px: f64,
-    pub colour: Rgb,
-    pub ringed: bool,
-}
+/// How long a chase takes to close about two thirds of a gap.
+const CHASE_MS: f64 = 220.0;
+/// On foot, a unit of zoom is a step of this many lots.
+const LOTS_PER_ZOOM: f64 = 2.0;
 
 pub struct Scene {
     camera: Camera,
@@ -37,7 +40,14 @@ pub struct Scene {
     easing: Option<Nudge>,
     /// Where the camera was last sent, until the user takes over. A berth may be known only later.
     destination: Option<Selection>,
+    /// A moving view that the camera keeps closing in on.
+    chased: Option<Viewpoint>,
+    stride: Stride,
+    /// Where a click has sent the walker.
+    travel: Option<Point>,
+    entered: Option<Selection>,
     reduced_motion: bool,
+    frugal: bool,
     theme: Theme,
     layers: Vec<Layer>,
     tiles: Tiles,
@@ -47,10 +57,13 @@ pub struct Scene {
     landmarks: Vec<(String, Ipv4Addr, Rc<Patch>)>,
     selection: Option<Selection>,
     beacons: Vec<(Place, String)>,
+    links: Vec<(Place, String)>,
     /// Something has changed since the fields below were worked out.
     stale: bool,
     pub(crate) patches: Vec<Rc<Patch>>,
     pub(crate) beams: Vec<Beam>,
+    pub(crate) arcs: Vec<[Position; 2]>,
+    pub(crate) morph: Morph,
     labels: Vec<Label>,
     covers: Vec<Frame>,
 }
@@ -68,7 +81,15 @@ impl Scene {
             flight: None,
             easing: None,
             destination: None,
+            chased: None,
+            stride: Stride::default(),
+            travel: None,
+            entered: None,
             reduced_motion,
+            frugal: false,
+            links: Vec::new(),
+            arcs: Vec::new(),
+            morph: Morph::default(),
             layers: Vec::new(),
             tiles: Tiles::default(),
             planner: Planner::default(),
@@ -114,7 +135,9 @@ impl Scene {
     }
 
     pub fn select(&mut self, selection: Option<Selection>) {
-        self.stale |= self.selection != selection;
+        if self.selection != selection {
+            (self.links, self.stale) = (Vec::new(), true);
+        }
         self.selection = selection;
     }
 
@@ -123,10 +146,30 @@ impl Scene {
         self.beacons = beacons;
     }
 
+    /// The places that the selection is linked with, and their names.
+    pub fn set_links(&mut self, links: Vec<(Place, String)>) {
+        self.stale |= self.links != links;
+        self.links = links;
+    }
+
+    pub fn set_theme(&mut self, theme: Theme) {
+        if self.theme != theme {
+            self.pier = Rc::new(self.dock.build(&theme));
+            self.landmarks.clear();
+            (self.theme, self.planner, self.stale) = (theme, Planner::default(), true);
+        }
+    }
+
+    /// With `frugal`, closer tiles are fetched only at half the usual distance.
+    pub fn set_manner(&mut self, reduced_motion: bool, frugal: bool) {
+        self.stale |= self.frugal != frugal;
+        (self.reduced_motion, self.frugal) = (reduced_motion, frugal);
+    }
+
     /// Moves at once, as the ground must under a finger.
     pub fn drag(&mut self, nudge: Nudge) {
-        (self.flight, self.easing, self.destination) = (None, None, None);
-        self.set_camera(nudge.apply(&self.camera));
+        (self.flight, self.easing, self.destination, self.chased) = (None, None, None, None);
+        self.shift(nudge);
     }
 
     /// Moves over the next few frames.
@@ -134,8 +177,32 @@ impl Scene {
         if self.reduced_motion {
             return self.drag(nudge);
         }
-        (self.flight, self.destination) = (None, None);
+        (self.flight, self.destination, self.chased) = (None, None, None);
         self.easing = Some(self.easing.unwrap_or_default().plus(nudge, 1.0));
+    }
+
+    fn shift(&mut self, nudge: Nudge) {
+        let mut camera = self.camera;
+        // A landing that was cut short is finished.
+        if camera.view.is_on_foot() {
+            camera.view.distance = Viewpoint::ON_FOOT;
+        }
+        self.set_camera(nudge.apply(&camera));
+        if self.is_on_foot() && nudge.zoom != 0.0 {
+            self.step_ahead(nudge.zoom * LOTS_PER_ZOOM);
+        }
+    }
+
+    /// Keeps up with a view that moves: another visitor's, or that of a recorded path.
+    pub fn chase(&mut self, view: Viewpoint) {
+        let (from, view) = (self.camera.view, Camera::new(view, self.camera.size).view);
+        let reach = from.distance.min(view.distance) * 4.0 + 12.0;
+        let is_far = (view.x - from.x).abs().max((view.y - from.y).abs()) > reach;
+        match &mut self.flight {
+            Some(flight) => flight.to = view,
+            None if is_far || self.reduced_motion => self.fly(view),
+            None => self.chased = Some(view),
+        }
     }
 
     /// Lets the ground slide on after a flick.
@@ -147,7 +214,7 @@ impl Scene {
 
     pub fn fly(&mut self, view: Viewpoint) {
         let target = Camera::new(view, self.camera.size);
-        (self.easing, self.destination) = (None, None);
+        (self.easing, self.destination, self.chased, self.travel) = (None, None, None, None);
         // Before anything has been shown there is nowhere to fly from.
         if self.reduced_motion || self.tiles.get(Layer::Base, TileId::ROOT).is_none() {
             self.set_camera(target);
@@ -163,7 +230,17 @@ impl Scene {
     }
 
     pub fn is_moving(&self) -> bool {
-        self.flight.is_some() || self.easing.is_some()
+        let is_walking = self.is_on_foot() && (self.travel.is_some() || !self.stride.is_still());
+        self.flight.is_some() || self.easing.is_some() || self.chased.is_some() || is_walking
+    }
+
+    pub fn is_flying(&self) -> bool {
+        self.flight.is_some()
+    }
+
+    /// Whether boxes are still rising or sinking after a change of detail.
+    pub fn is_morphing(&self) -> bool {
+        self.morph.is_running()
     }
 
     /// Moves time on, and says whether the picture has changed.
@@ -177,12 +254,22 @@ impl Scene {
             let share =
                 if rest.is_slight() { 1.0 } else { 1.0 - (-step_ms / Nudge::EASE_MS).exp() };
             self.easing = (share < 1.0).then(|| rest.plus(rest, -share));
-            self.set_camera(Nudge::default().plus(rest, share).apply(&self.camera));
+            self.shift(Nudge::default().plus(rest, share));
         }
-        let changed = self.stale;
-        if changed {
+        if let Some(goal) = self.chased {
+            let next = motion::between(self.camera.view, goal, 1.0 - (-step_ms / CHASE_MS).exp());
+            // As close as a link can tell.
+            self.chased.take_if(|_| next.to_string() == goal.to_string());
+            self.set_camera(Camera::new(self.chased.map_or(goal, |_| next), self.camera.size));
+        }
+        if self.is_on_foot() && self.flight.is_none() {
+            self.advance_on_foot(step_ms);
+        }
+        let changed = self.stale || self.morph.is_running();
+        if self.stale {
             self.compose();
         }
+        self.morph.advance(if self.reduced_motion { f64::INFINITY } else { step_ms });
         changed
     }
 
@@ -196,8 +283,17 @@ impl Scene {
         self.stale |= self.tiles.settle(request, bytes, now_ms);
     }
 
+    /// Answers a request with the news that there is no such tile, as in a saved file.
+    pub fn forgo(&mut self, request: Request) {
+        self.tiles.forgo(request);
+    }
+
     pub fn refresh_places(&mut self) {
-        self.tiles.refresh_places();
+        self.tiles.refresh(|layer| !matches!(layer, Layer::Base | Layer::Paths));
+    }
+
+    pub fn refresh(&mut self, stale: Layer) {
+        self.tiles.refresh(|layer| layer == stale);
     }
 
     pub fn is_loading(&self) -> bool {
@@ -250,6 +346,10 @@ impl Scene {
         Some((ground.side, ground.texels.iter().flat_map(|&[r, g, b, _]| [r, g, b, 255]).collect()))
     }
 
+    pub(crate) fn selection(&self) -> Option<&Selection> {
+        self.selection.as_ref()
+    }
+
     pub(crate) fn selected_area(&self) -> Option<Area> {
         self.area_of(self.selection.as_ref()?)
     }
@@ -276,22 +376,28 @@ impl Scene {
         self.read_root_tiles();
         self.stale = false;
         let lit = if let Some(Selection::Network(asn)) = self.selection { Some(asn) } else { None };
-        let Self { camera, tiles, layers, theme, .. } = self;
-        let inputs = Inputs { camera, tiles, layers, lit, theme };
+        let Self { camera, tiles, layers, theme, frugal, .. } = self;
+        let inputs = Inputs { camera, tiles, layers, lit, theme, frugal: *frugal };
         let plan = self.planner.plan(&inputs);
         // A flight fetches for where it lands. What it passes over is drawn from the tiles at hand.
         let landing = self.flight.as_ref().map(|flight| Camera::new(flight.to, camera.size));
         let ahead = landing.map(|camera| self.planner.plan(&Inputs { camera: &camera, ..inputs }));
         self.tiles.want(ahead.map_or(plan.wanted, |ahead| ahead.wanted));
         let fixtures = self.landmarks.iter().map(|(_, _, mast)| mast).chain([&self.pier]);
-        let fixtures =
-            fixtures.filter(|patch| self.camera.sees(patch.area, ceiling_of(patch.area))).cloned();
+        let fixtures = fixtures.filter(|patch| self.camera.needs(patch.area)).cloned();
+        self.morph.follow(&plan.patches);
         self.patches = fixtures.chain(plan.patches).collect();
 
-        let (signs, beams): (Vec<_>, Vec<_>) = self.marks().into_iter().unzip();
+        let (mut signs, beams): (Vec<_>, Vec<_>) = self.marks().into_iter().unzip();
         self.beams = beams.into_iter().flatten().collect();
+        self.arcs = self.link_arcs();
+        if self.is_on_foot() {
+            signs.extend(self.street_signs());
+        }
         let signs = signs.iter().chain(self.patches.iter().flat_map(|patch| &patch.signs));
-        let is_hidden = |sign: &Sign| pick::is_hidden(&self.camera, &self.patches, sign);
+        let is_hidden = |sign: &Sign| {
+            pick::is_hidden(&self.camera, &self.patches, sign.at, Some(&sign.subject))
+        };
         self.labels = labels::place(&self.camera, signs, &self.labels, &self.covers, is_hidden);
     }
 
@@ -312,53 +418,5 @@ impl Scene {
                 self.fly_to(berth);
             }
         }
-    }
-
-    /// The signs and beams of beacons, landmarks and the selection.
-    fn marks(&self) -> Vec<(Sign, Option<Beam>)> {
-        let theme = &self.theme;
-        let mark = |kind, text: &str, subject: Selection, height_px: f64, colour| {
-            let area = self.area_of(&subject)?;
-            let at = centre_of(area).extend(self.roof_of(&subject));
-            let beam = Beam { foot: at, height_px, colour, ringed: kind != LabelKind::Landmark };
-            // In a small window's view of the world a landmark is only its beam.
-            let extent = if kind == LabelKind::Landmark { 2800.0 } else { f64::INFINITY };
-            Some((
-                Sign { kind, text: text.to_owned(), at, extent, subject },
-                (area.width == 1).then_some(beam),
-            ))
-        };
-        let beacons = self.beacons.iter().map(|(place, text)| {
-            mark(LabelKind::Beacon, text, place.clone().into(), 230.0, theme.beacon)
-        });
-        let landmarks = self.landmarks.iter().map(|(name, address, _)| {
-            mark(LabelKind::Landmark, name, (*address).into(), 80.0, theme.landmark)
-        });
-        let selected = self.selection.iter().map(|subject| {
-            let signs = self.patches.iter().flat_map(|patch| &patch.signs);
-            let mut names = signs.filter(|sign| sign.subject == *subject).map(|sign| &sign.text);
-            let landmark = self.landmarks.iter().find(|(_, at, _)| *subject == (*at).into());
-            let name = landmark.map(|(name, ..)| name).or_else(|| names.next());
-            let text = name.cloned().unwrap_or_else(|| subject.to_string());
-            let lit = self.beacons.iter().any(|(place, _)| *subject == place.clone().into());
-            let (sign, beam) =
-                mark(LabelKind::Selection, &text, subject.clone(), 110.0, theme.selection)?;
-            Some((sign, beam.filter(|_| !lit)))
-        });
-        beacons.chain(landmarks).chain(selected).flatten().collect()
-    }
-
-    /// The height of what stands for `subject`, if anything does.
-    fn roof_of(&self, subject: &Selection) -> f64 {
-        let Some(area) = self.area_of(subject) else { return 0.0 };
-        let holds = |whole: Area| {
-            area.x.wrapping_sub(whole.x) < whole.width
-                && area.y.wrapping_sub(whole.y) < whole.height
-        };
-        let patches =
-            self.patches.iter().filter(|patch| patch.form != Form::Relief && holds(patch.area));
-        let blocks =
-            patches.flat_map(|patch| &patch.blocks).filter(|block| block.subject == *subject);
-        blocks.map(|block| f64::from(block.height)).fold(0.0, f64::max)
     }
 }
