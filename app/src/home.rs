@@ -4,15 +4,19 @@ use leptos::prelude::*;
 
 use crate::frame::TopBar;
 use crate::map::MapView;
+use crate::menu::MapMenu;
 use crate::places::{GoTo, SelectionPanel};
 use crate::share::{RevokedNotice, ShareView};
+use crate::tours::{LinkedTour, Recorder};
 use crate::watch::WatchPanel;
 
 #[component]
 pub fn HomePage() -> impl IntoView {
+    let recording = RwSignal::new(false);
     view! {
         <TopBar>
             <GoTo />
+            <MapMenu recording />
             <ShareView />
         </TopBar>
         <main class="home">
@@ -20,6 +24,8 @@ pub fn HomePage() -> impl IntoView {
             <MapView />
             <SelectionPanel />
             <RevokedNotice />
+            <LinkedTour />
+            {move || recording.get().then(|| view! { <Recorder open=recording /> })}
             <WatchPanel />
         </main>
     }

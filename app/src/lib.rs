@@ -7,11 +7,15 @@ mod error;
 mod frame;
 mod home;
 pub mod live;
+mod look;
 pub mod map;
+mod menu;
 mod places;
+mod saved;
 #[cfg(feature = "ssr")]
 pub mod server;
 mod share;
+mod tours;
 pub mod ui;
 mod viewer;
 mod watch;
@@ -21,6 +25,7 @@ use leptos::prelude::*;
 use leptos_meta::{Title, provide_meta_context};
 use leptos_router::components::{FlatRoutes, Route, Router};
 use leptos_router::path;
+pub use saved::Saved;
 pub use viewer::{Viewer, use_viewer};
 
 #[component]
@@ -30,6 +35,7 @@ pub fn App() -> impl IntoView {
     ui::provide_clock(viewer.rendered_at);
     live::provide(viewer.last_event);
     watch::notify_desktop();
+    look::Preferences::provide();
     map::MapHandle::provide();
 
     view! {
@@ -47,6 +53,8 @@ pub fn App() -> impl IntoView {
                 <Route path=path!("/watches/tags/:name") view=watch::TagPage />
                 <Route path=path!("/watches/:id") view=watch::WatchPage />
                 <Route path=path!("/watches/:id/edit") view=watch::EditPage />
+                <Route path=path!("/table") view=places::TablePage />
+                <Route path=path!("/look") view=look::LookPage />
                 <Route path=path!("/account") view=account::AccountPage />
                 <Route path=path!("/login") view=account::SignInPage />
                 <Route path=path!("/join/:code") view=account::JoinPage />

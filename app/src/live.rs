@@ -23,14 +23,19 @@ pub struct Live {
     lost: RwSignal<bool>,
 }
 
-pub(crate) fn provide(last_event: Option<i64>) {
+/// For a saved file, which has no server to hear from.
+pub(crate) fn provide_unconnected(last_event: Option<i64>) -> Live {
     let live = Live {
         listeners: StoredValue::default(),
         last_seen: StoredValue::new(last_event),
         lost: RwSignal::new(false),
     };
     provide_context(live);
+    live
+}
 
+pub(crate) fn provide(last_event: Option<i64>) {
+    let live = provide_unconnected(last_event);
     Effect::new(move || {
         let socket = StoredValue::new_local(None::<WebSocket>);
         live.connect(socket, FIRST_RETRY);

@@ -13,6 +13,7 @@ pub struct Viewer {
     pub outage: Option<Problem>,
     pub last_event: Option<i64>,
     pub rendered_at: Timestamp,
+    pub look: std::sync::Arc<atlas::look::Look>,
 }
 
 impl Viewer {

@@ -7,3 +7,12 @@ pub fn hydrate() {
     console_error_panic_hook::set_once();
     leptos::mount::hydrate_body(app::App);
 }
+
+/// Starts the page inside a saved HTML file, from the data in it.
+#[wasm_bindgen::prelude::wasm_bindgen]
+pub fn open_saved(data: &[u8]) -> Result<(), wasm_bindgen::JsError> {
+    console_error_panic_hook::set_once();
+    let saved = app::Saved::read(data)?;
+    leptos::mount::mount_to_body(|| saved.page());
+    Ok(())
+}

@@ -3,6 +3,7 @@
 
 use atlas::{MapLink, Place, Prefix, Selection, Viewpoint};
 use leptos::prelude::*;
+use model::city::Stop;
 
 /// A light on a place, with a label that flies there when pressed.
 #[derive(Debug, Clone, PartialEq)]
@@ -15,6 +16,8 @@ pub struct Beacon {
 pub(super) enum Destination {
     Subject(Selection),
     View(Viewpoint),
+    /// The next point of a path.
+    Passing(Viewpoint),
 }
 
 #[derive(Clone, Copy)]
@@ -25,6 +28,11 @@ pub struct MapHandle {
     pub(super) destination: RwSignal<Option<Destination>>,
     pub(super) beacons: RwSignal<Vec<Beacon>>,
     pub(super) places_changed: Trigger,
+    /// The places linked with the selection, and their names.
+    pub(super) links: RwSignal<Vec<(Place, String)>>,
+    /// The building last entered or opened.
+    pub(super) opened: RwSignal<Option<Selection>>,
+    pub(super) steered: Trigger,
 }
 
 /// The handle that [`MapHandle::provide`] made higher up the page.
@@ -41,6 +49,9 @@ impl MapHandle {
             destination: RwSignal::new(None),
             beacons: RwSignal::new(Vec::new()),
             places_changed: Trigger::new(),
+            links: RwSignal::default(),
+            opened: RwSignal::default(),
+            steered: Trigger::new(),
         };
         provide_context(handle);
         handle
@@ -75,13 +86,38 @@ impl MapHandle {
         self.beacons.set(beacons);
     }
 
+    /// Draws an arc from the selection to each place.
+    pub fn set_links(self, links: Vec<(Place, String)>) {
+        self.links.set(links);
+    }
+
+    /// Counts a hit on a building.
+    pub fn note_opened(self, building: Selection) {
+        self.opened.set(Some(building));
+    }
+
+    /// Subscribes to the user's taking hold of the camera.
+    pub fn track_steering(self) {
+        self.steered.track();
+    }
+
+    pub fn show(self, Stop { at, selection, passing, .. }: Stop) {
+        let view = if passing { Destination::Passing } else { Destination::View };
+        self.destination.set(at.map(view).or(selection.clone().map(Destination::Subject)));
+        self.select(selection);
+    }
+
+    pub fn leave_tour(self) {
+        self.link.write().tour = None;
+    }
+
     /// Fetches the buildings in view again. The old ones stand until the new ones arrive.
     pub fn refresh_places(self) {
         self.places_changed.notify();
     }
 
     /// Shows what a link holds. With no camera it frames the selection, or else the world.
-    pub(super) fn open(self, link: MapLink) {
+    pub fn open(self, link: MapLink) {
         let subject = link.selection.clone().unwrap_or(Selection::Prefix(Prefix::ALL));
         self.destination
             .set(Some(link.camera.map_or(Destination::Subject(subject), Destination::View)));

@@ -14,7 +14,20 @@ pub fn MapView() -> impl IntoView {
     let damage = RwSignal::new(None::<String>);
     let trouble = RwSignal::new(None::<&'static str>);
     // The camera comes from the address, so the stage waits until that has been read.
-    let opened = address_bar::follow(use_map(), damage);
+    let opened = match use_context::<crate::Saved>() {
+        Some(_) => Memo::new(|_| true),
+        None => address_bar::follow(use_map(), damage),
+    };
+    let look = crate::look::use_preferences().look;
+    let credit = move || match look.read().route_credit.clone() {
+        own if !own.is_empty() => own.into_any(),
+        _ => view! {
+            <a href="https://www.routeviews.org" rel="noreferrer">"RouteViews"</a> ", "
+            <a href="https://www.nro.net" rel="noreferrer">"NRO"</a> ", "
+            <a href="https://db-ip.com" rel="noreferrer">"DB-IP"</a> " (CC BY 4.0)"
+        }
+        .into_any(),
+    };
     let stage = move || {
         #[cfg(all(feature = "hydrate", target_arch = "wasm32"))]
         return opened.get().then(|| view! { <stage::Stage trouble /> });
@@ -37,11 +50,7 @@ pub fn MapView() -> impl IntoView {
                 {move || damage.get().map(damaged)}
                 {move || trouble.get().map(|text| view! { <p class="notice warning">{text}</p> })}
             </div>
-            <p class="map-credit">
-                "Routes: " <a href="https://www.routeviews.org" rel="noreferrer">"RouteViews"</a> ", "
-                <a href="https://www.nro.net" rel="noreferrer">"NRO"</a> ", "
-                <a href="https://db-ip.com" rel="noreferrer">"DB-IP"</a> " (CC BY 4.0)"
-            </p>
+            <p class="map-credit">"Routes: " {credit}</p>
         </div>
     }
 }

@@ -4,17 +4,20 @@ use std::net::IpAddr;
 
 use atlas::{Place, Selection};
 use leptos::prelude::*;
-use model::world::{PlaceDetails, Publication, Routing};
+use model::world::{DailyHits, LinkedSite, PlaceDetails, Publication, Routing};
 
 use super::calls::{forget, set_published};
-use super::{counted, fact, jump};
+use super::{counted, fact, jump, ranking};
+use crate::map::use_map;
 use crate::ui::{ActionButton, When, thousands};
+use crate::use_viewer;
 
 /// More names or addresses than this are folded away.
 const SHOWN_AT_FIRST: usize = 4;
 
 pub(super) fn view(details: PlaceDetails, reload: Callback<()>) -> AnyView {
-    let PlaceDetails { place, site, own, .. } = details.clone();
+    let PlaceDetails { place, site, own, daily_hits, links, .. } = details.clone();
+    let (map, opened) = (use_map(), Selection::from(place.clone()));
     let is_known = details.first_seen.is_some() || details.is_landmark;
     let note = match (&place, is_known) {
         (Place::Dock(_), true) => {
@@ -28,10 +31,21 @@ pub(super) fn view(details: PlaceDetails, reload: Callback<()>) -> AnyView {
     view! {
         {(!details.names.is_empty()).then(|| view! { <div class="names">{folded(names, details.name_count)}</div> })}
         {note.map(|text| view! { <p class="muted">{text}</p> })}
-        {site.map(|site| view! {
-            <a class="button primary" href=site target="_blank" rel="noopener noreferrer">"Open site"</a>
+        {site.map(|site| {
+            let watch = use_viewer().is_signed_in().then(|| view! {
+                <a class="button" href=format!("/watches/new?url={}", leptos_router::location::Url::escape(&site))>"Watch this"</a>
+            });
+            view! {
+                <div class="row">
+                    <a class="button primary" href=site target="_blank" rel="noopener noreferrer"
+                        on:click=move |_| map.note_opened(opened.clone())>"Open site"</a>
+                    {watch}
+                </div>
+            }
         })}
         <dl class="facts">{facts(details, is_known)}</dl>
+        {hit_chart(&daily_hits)}
+        {ranking("Related places", links.into_iter().map(related).collect())}
         {own.map(|own| keeping(place, own, reload))}
     }
     .into_any()
@@ -73,6 +87,46 @@ fn facts(details: PlaceDetails, is_known: bool) -> Vec<AnyView> {
         }
     }
     facts
+}
+
+/// A bar for each of the 60 days up to the latest with hits.
+fn hit_chart(days: &[DailyHits]) -> Option<AnyView> {
+    const DAYS: usize = 60;
+    let (latest, mut bars) = (days.last()?.day, [0; DAYS]);
+    for daily in days {
+        if let Some(bar) = bars.get_mut(latest.since(daily.day).as_secs() as usize / 86_400) {
+            *bar = daily.hits;
+        }
+    }
+    let most = bars.into_iter().max()?.max(1);
+    let summary = format!(
+        "{} in the {DAYS} days to {}, at most {} a day",
+        counted(bars.iter().sum(), "hit"),
+        latest.to_string().get(..10)?,
+        thousands(most)
+    );
+    let bar =
+        |hits: u64| view! { <i style:height=format!("{}%", (hits * 100).div_ceil(most))></i> };
+    Some(
+        view! {
+            <h3>"Hits over time"</h3>
+            <div class="hit-chart">{bars.into_iter().rev().map(bar).collect_view()}</div>
+            <p class="hint">{summary}</p>
+        }
+        .into_any(),
+    )
+}
+
+fn related(LinkedSite { host, place, links_to, links_from }: LinkedSite) -> (AnyView, String) {
+    let way = match (links_to, links_from) {
+        (true, true) => "both ways",
+        (true, false) => "linked to",
+        (false, _) => "links here",
+    };
+    match place {
+        Some(place) => (jump(place.into(), host), way.into()),
+        None => (view! { <span>{host}</span> }.into_any(), way.into()),
+    }
 }
 
 fn address_view(address: IpAddr) -> AnyView {

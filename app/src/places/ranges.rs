@@ -4,7 +4,7 @@ use atlas::Selection;
 use leptos::prelude::*;
 use model::world::{Building, NetworkDetails, NetworkShare, RangeDetails, Totals};
 
-use super::{counted, fact, jump};
+use super::{counted, fact, jump, ranking};
 use crate::ui::thousands;
 
 pub(super) fn range_view(details: RangeDetails) -> AnyView {
@@ -18,22 +18,13 @@ pub(super) fn range_view(details: RangeDetails) -> AnyView {
             fact("Routed", format!("{share}, by {}", counted(networks, "network")))
         }
     });
-    for (term, Totals { hosts, hits, .. }) in
-        [("Commons", details.commons), ("Your map", details.mine)]
-    {
-        let known = format!("{}, {}", counted(hosts, "host"), counted(hits, "hit"));
-        facts.extend((hosts > 0).then(|| fact(term, known)));
-    }
+    facts.extend(known(details.commons, details.mine));
     let networks = details.networks.into_iter().map(|NetworkShare { asn, name, addresses }| {
         (jump(Selection::Network(asn), name), percent(addresses, size))
     });
-    let busiest = details.busiest.into_iter().map(|Building { place, name, hits }| {
-        let label = name.unwrap_or_else(|| place.to_string());
-        (jump(place.into(), label), counted(hits, "hit"))
-    });
     view! {
         <dl class="facts">{facts}</dl>
-        {ranking("Busiest hosts", busiest.collect())}
+        {busiest(details.busiest)}
         {ranking("Largest networks", networks.collect())}
     }
     .into_any()
@@ -48,17 +39,29 @@ pub(super) fn network_view(details: NetworkDetails) -> AnyView {
         <dl class="facts">
             {fact("Addresses", thousands(details.addresses))}
             {fact("Ranges", thousands(details.range_count as u64))}
+            {known(details.commons, details.mine).collect_view()}
         </dl>
+        {busiest(details.busiest)}
         {ranking("Largest ranges", prefixes.collect())}
     }
     .into_any()
 }
 
-fn ranking(title: &'static str, rows: Vec<(AnyView, String)>) -> Option<AnyView> {
-    let row = |(what, figure): (AnyView, String)| view! { <li>{what}<span class="muted">{figure}</span></li> };
-    (!rows.is_empty()).then(|| {
-        view! { <h3>{title}</h3><ol class="ranking">{rows.into_iter().map(row).collect_view()}</ol> }.into_any()
+fn known(commons: Totals, mine: Totals) -> impl Iterator<Item = AnyView> {
+    let layers = [("Commons", commons), ("Your map", mine)]
+        .into_iter()
+        .filter(|(_, totals)| totals.hosts > 0);
+    layers.map(|(term, Totals { hosts, hits, .. })| {
+        fact(term, format!("{}, {}", counted(hosts, "host"), counted(hits, "hit")))
     })
+}
+
+fn busiest(buildings: Vec<Building>) -> Option<AnyView> {
+    let row = |Building { place, name, hits }| {
+        let label = name.unwrap_or_else(|| place.to_string());
+        (jump(place.into(), label), counted(hits, "hit"))
+    };
+    ranking("Busiest hosts", buildings.into_iter().map(row).collect())
 }
 
 /// Rounded down, so that only the whole is 100%.

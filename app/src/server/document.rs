@@ -24,12 +24,21 @@ pub fn document(assets: String) -> impl IntoView {
         "import init, {{ hydrate }} from '{assets}/frontend.js'; await init({{ module_or_path: '{assets}/frontend_bg.wasm' }}); hydrate();"
     );
 
+    let city::Unfurled { title, description } = use_context().unwrap_or_default();
+    // Before the first paint, which would otherwise be dark for those who chose a light theme.
+    let light = "try { document.documentElement.classList.toggle('daylight', localStorage.daylight == 'on') } catch {}";
+
     view! {
         <!DOCTYPE html>
         <html lang="en">
             <head>
                 <meta charset="utf-8" />
                 <meta name="viewport" content="width=device-width, initial-scale=1, viewport-fit=cover" />
+                <meta name="description" content=description.clone() />
+                <meta name="twitter:card" content="summary" />
+                {leptos::html::meta().attr("property", "og:title").content(title)}
+                {leptos::html::meta().attr("property", "og:description").content(description)}
+                <script nonce=nonce.clone() inner_html=light></script>
                 <link rel="icon" href=format!("{assets}/icon.svg") />
                 <link rel="stylesheet" href=format!("{assets}/main.css") />
                 <link rel="preload" href=format!("{assets}/frontend_bg.wasm") r#as="fetch" crossorigin="" />

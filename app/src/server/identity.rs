@@ -35,11 +35,17 @@ impl Services {
     }
 
     pub async fn viewer(&self, headers: &HeaderMap) -> Viewer {
-        let mut viewer =
-            Viewer { account: None, outage: None, last_event: None, rendered_at: Timestamp::now() };
+        let mut viewer = Viewer {
+            account: None,
+            outage: None,
+            last_event: None,
+            rendered_at: Timestamp::now(),
+            look: Default::default(),
+        };
         let read = async {
             viewer.last_event = Some(store::events::latest_seq(&self.db).await?);
             viewer.account = self.identify(headers).await?.person().ok().cloned();
+            viewer.look = self.city.look().await?.into();
             Ok(())
         };
         viewer.outage = read.await.err();

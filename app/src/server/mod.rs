@@ -27,6 +27,7 @@ pub struct Services {
     pub fetcher: Fetcher,
     pub accounts: Accounts,
     pub world: World,
+    pub city: city::City,
     pub watches: Watches,
     pub callbacks: Callbacks,
     pub channels: Channels,
@@ -40,7 +41,8 @@ impl Services {
         let watches = Watches::new(db, &accounts, &world, &fetcher);
         let callbacks = Callbacks::new(db, &accounts, &watches, fetcher.guard());
         let channels = Channels::new(db, &accounts, &fetcher, subjects::of(&watches));
-        Self { site, db: db.clone(), callbacks, fetcher, accounts, world, watches, channels }
+        let city = city::City::new(db, &world);
+        Self { city, site, db: db.clone(), callbacks, fetcher, accounts, world, watches, channels }
     }
 }
 

@@ -81,6 +81,15 @@ fn focus_of(link: &MapLink) -> Option<Place> {
     }
 }
 
+/// `path` as an address that other people can use.
+pub fn absolute(path: Signal<String>) -> Signal<String> {
+    let server = LocalResource::new(locate_server);
+    Signal::derive(move || {
+        let public_url = server.get().and_then(|server| server.ok()?.public_url);
+        public_url.or_else(|| location().origin().ok()).unwrap_or_default() + &path.read()
+    })
+}
+
 /// The current view as a link that carries `grant`, and never one that the page was opened with.
 #[component]
 fn Link(grant: Option<String>) -> impl IntoView {
@@ -97,17 +106,12 @@ fn Link(grant: Option<String>) -> impl IntoView {
         async move { is_shown_to_guests(place?, grant).await.ok() }
     });
     let is_withheld = move || docked.read().is_some() && is_shown.get() != Some(Some(true));
-    let text = Signal::derive(move || {
-        let MapLink { camera, selection, .. } = map.link().get();
-        let link = MapLink {
-            camera,
-            selection: selection.filter(|_| !is_withheld()),
-            grant: grant.get_value(),
-        };
-        let site =
-            server().and_then(|server| server.public_url).or_else(|| location().origin().ok());
-        site.unwrap_or_default() + &link.to_path()
+    let path = Signal::derive(move || {
+        let MapLink { camera, selection, tour, .. } = map.link().get();
+        let selection = selection.filter(|_| !is_withheld());
+        MapLink { camera, selection, tour, grant: grant.get_value() }.to_path()
     });
+    let no_picture = RwSignal::new(false);
     let reach = move || {
         let server = server()?;
         let host = location().hostname().ok()?;
@@ -123,11 +127,17 @@ fn Link(grant: Option<String>) -> impl IntoView {
         }.into_any())
     };
     view! {
-        <CopyBox label="Link" text />
+        <CopyBox label="Link" text=absolute(path) />
         {move || (is_withheld() && is_shown.get().is_some()).then(|| view! {
             <p class="hint">"The selected host is not in the link, because its name is only on your map."</p>
         })}
         {reach}
+        <div class="row">
+            <button type="button" on:click=move |_| no_picture.set(super::picture::save().is_err())>"Save as PNG"</button>
+            <a class="button" download="" href=move || format!("/saved.html{}", &path.read()[1..])>"Save as HTML file"</a>
+        </div>
+        {move || no_picture.get().then(|| view! { <p class="error" role="alert">"There is no picture to save."</p> })}
+        <p class="hint">"The picture shows all that you see. The file shows what the link does, and can be explored anywhere with no server."</p>
     }
 }
 

@@ -3,9 +3,10 @@
 mod calls;
 mod dialog;
 mod grants;
+mod picture;
 
 use atlas::Place;
-pub use dialog::ShareView;
+pub use dialog::{ShareView, absolute};
 pub use grants::{GrantList, RevokedNotice};
 use model::world::SharedPlace;
 

@@ -9,7 +9,7 @@ fn main() -> anyhow::Result<()> {
     let [table, hints, out] = &arguments[..] else { bail!("usage: pack TABLE.csv ROOT.hints OUT") };
     let table = fs::read(table).with_context(|| format!("reading {table}"))?;
     let hints = fs::read_to_string(hints).with_context(|| format!("reading {hints}"))?;
-    let packed = basemap::pack(&table, &hints)?;
+    let packed = basemap::pack(&table, &basemap::root_servers(&hints)?)?;
     fs::write(out, &packed).with_context(|| format!("writing {out}"))?;
     eprintln!("Wrote {} bytes to {out}", packed.len());
     Ok(())

@@ -6,11 +6,16 @@ mod format;
 mod pack;
 mod tiles;
 
-use std::{cmp::Reverse, collections::HashMap, net::Ipv4Addr, sync::LazyLock};
+use std::{
+    cmp::Reverse,
+    collections::HashMap,
+    net::Ipv4Addr,
+    sync::{Arc, LazyLock},
+};
 
 use aho_corasick::AhoCorasick;
 use atlas::{Prefix, Selection, tile::Landmark};
-pub use pack::{PackError, pack};
+pub use pack::{PackError, pack, root_servers};
 
 /// How many networks a [`Summary`] names.
 const SUMMARY_NETWORKS: usize = 8;
@@ -78,9 +83,10 @@ pub struct Summary<'a> {
 
 impl BaseMap {
     /// The table built into the program, unpacked on first use.
-    pub fn embedded() -> &'static Self {
-        static EMBEDDED: LazyLock<BaseMap> = LazyLock::new(|| {
+    pub fn embedded() -> &'static Arc<Self> {
+        static EMBEDDED: LazyLock<Arc<BaseMap>> = LazyLock::new(|| {
             BaseMap::unpack(include_bytes!("../data/basemap.bin"))
+                .map(Arc::new)
                 .expect("the embedded base map is checked by this crate's tests")
         });
         &EMBEDDED

@@ -1,6 +1,6 @@
 //! Turns a routing table and the root hints into the packed file.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{cmp::Reverse, collections::BTreeMap, net::Ipv4Addr};
 
 use atlas::tile::Landmark;
 
@@ -8,10 +8,12 @@ use crate::{Range, format};
 
 #[derive(Debug, thiserror::Error)]
 pub enum PackError {
-    #[error(
-        "The routing table is not rows of first address, last address, AS number and name: {0}"
-    )]
+    #[error("The routing table cannot be read: {0}")]
     Table(#[from] csv::Error),
+    #[error(
+        "Row {0} of the routing table is not a first address, a last address, an AS number and a name."
+    )]
+    Row(usize),
     #[error("Row {0} of the routing table ends before it starts.")]
     Backwards(usize),
     #[error("The routing table has no routed range.")]
@@ -24,14 +26,25 @@ pub enum PackError {
 
 /// Packs a table for [`crate::BaseMap::unpack`].
 ///
-/// `table` is CSV with no header: first and last address as integers, AS number, name. AS 0 means
-/// unrouted. Where ranges overlap, the one that starts later wins, and then the shorter one.
-/// `root_hints` is InterNIC's `named.root`.
-pub fn pack(table: &[u8], root_hints: &str) -> Result<Vec<u8>, PackError> {
+/// A row of `table`, with commas or tabs, holds the first and last address (dotted or as integers)
+/// and the AS number, and ends with the name. AS 0 means unrouted. A header and IPv6 rows are passed
+/// over. Where ranges overlap, the one that starts later wins, and then the shorter one.
+pub fn pack(table: &[u8], landmarks: &[Landmark]) -> Result<Vec<u8>, PackError> {
     let (mut rows, mut names) = (Vec::new(), BTreeMap::new());
-    let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(table);
-    for (index, row) in reader.deserialize().enumerate() {
-        let (first, last, asn, name): (u32, u32, u32, String) = row?;
+    let has_tabs = table.iter().find(|byte| b",\t".contains(byte)) == Some(&b'\t');
+    let mut format = csv::ReaderBuilder::new();
+    format.has_headers(false).flexible(true).quoting(!has_tabs).delimiter(if has_tabs {
+        b'\t'
+    } else {
+        b','
+    });
+    for (index, row) in format.from_reader(table).byte_records().enumerate() {
+        let row = csv::StringRecord::from_byte_record_lossy(row?);
+        let (first, last, asn, name) = match read_row(&row) {
+            Some(fields) => fields,
+            None if index == 0 || row[0].contains(':') => continue,
+            None => return Err(PackError::Row(index + 1)),
+        };
         if last < first {
             return Err(PackError::Backwards(index + 1));
         }
@@ -48,7 +61,15 @@ pub fn pack(table: &[u8], root_hints: &str) -> Result<Vec<u8>, PackError> {
     let index_of: BTreeMap<u32, u32> = names.keys().copied().zip(0..).collect();
     let ranges =
         rows.into_iter().map(|(first, last, asn)| Range { first, last, network: index_of[&asn] });
-    Ok(format::write(&without_overlaps(ranges.collect()), &names, &root_servers(root_hints)?)?)
+    Ok(format::write(&without_overlaps(ranges.collect()), &names, landmarks)?)
+}
+
+fn read_row(row: &csv::StringRecord) -> Option<(u32, u32, u32, &str)> {
+    let field = |index| row.get(index).map(str::trim);
+    let address =
+        |text: &str| text.parse().ok().or_else(|| text.parse().ok().map(Ipv4Addr::to_bits));
+    let name = field(row.len().max(4) - 1)?;
+    Some((address(field(0)?)?, address(field(1)?)?, field(2)?.parse().ok()?, name))
 }
 
 fn without_overlaps(mut ranges: Vec<Range>) -> Vec<Range> {
@@ -73,7 +94,8 @@ fn without_overlaps(mut ranges: Vec<Range>) -> Vec<Range> {
     apart
 }
 
-fn root_servers(hints: &str) -> Result<Vec<Landmark>, PackError> {
+/// The landmarks in InterNIC's `named.root`.
+pub fn root_servers(hints: &str) -> Result<Vec<Landmark>, PackError> {
     let mut servers = Vec::new();
     for line in hints.lines().filter(|line| !line.starts_with(';')) {
         if let [name, .., "A", address] = line.split_whitespace().collect::<Vec<_>>()[..] {

@@ -31,6 +31,9 @@ pub enum Event {
     /// Made, edited, read, removed or first checked. Without an id, it concerns many watches.
     #[serde(rename = "watch.updated")]
     WatchUpdated { watch_id: Option<WatchId> },
+    /// The owner changed the look or the base map.
+    #[serde(rename = "map.changed")]
+    MapChanged,
     /// Buildings appeared, grew or went: tiles of this layer are out of date.
     #[serde(rename = "world.changed")]
     WorldChanged { commons: bool },

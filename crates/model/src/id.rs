@@ -6,6 +6,7 @@ macro_rules! with_id_types {
     ($with:ident) => {
         $with! {
             AccountId,
+            BookmarkId,
             ChangeId,
             ChannelId,
             CredentialId,

@@ -143,6 +143,9 @@ pub struct NetworkDetails {
     /// The largest first.
     #[cfg_attr(feature = "openapi", schema(value_type = Vec<String>))]
     pub largest_prefixes: Vec<Prefix>,
+    pub commons: Totals,
+    pub mine: Totals,
+    pub busiest: Vec<Building>,
 }
 
 /// Somewhere that **Go to** can fly.

@@ -13,6 +13,7 @@ mod history;
 mod import;
 mod list;
 mod pacing;
+mod places;
 mod preview;
 mod rows;
 pub mod sample;

@@ -68,16 +68,17 @@ impl Generations {
 
 impl World {
     pub async fn base_tile(&self, id: TileId, coding: Coding) -> Result<EncodedTile, Problem> {
-        if let Some(tile) = self.base_tiles.with(|cache| cache.get((id, coding))) {
+        let edition = self.edition();
+        if let Some(tile) = edition.tiles.with(|cache| cache.get((id, coding))) {
             return Ok(tile);
         }
-        let world = self.clone();
-        let drawing = move || compress(&world.base_map().tile(id).encode(), coding);
+        let map = edition.map();
+        let drawing = move || compress(&map.tile(id).encode(), coding);
         let body = tokio::task::spawn_blocking(drawing).await.map_err(io::Error::from).flatten();
         let body = body.map_err(|error| Problem::Internal(format!("No tile {id}: {error}.")))?;
         let etag = format!("\"{}\"", &blake3::hash(&body).to_hex()[..20]);
         let tile = EncodedTile { body: body.into_boxed_slice().into(), etag };
-        self.base_tiles.with(|cache| cache.insert((id, coding), tile.clone()));
+        edition.tiles.with(|cache| cache.insert((id, coding), tile.clone()));
         Ok(tile)
     }
 }

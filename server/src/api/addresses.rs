@@ -149,13 +149,14 @@ async fn get_range(
 
 /// A network, by its AS number
 #[utoipa::path(
-    get, path = "/networks/{asn}", params(("asn" = u32, Path)), responses((status = OK, body = NetworkDetails))
+    get, path = "/networks/{asn}", params(("asn" = u32, Path), Granted), responses((status = OK, body = NetworkDetails))
 )]
 async fn get_network(
     State(services): State<Services>,
+    Viewing(viewer): Viewing,
     Path(asn): Path<u32>,
 ) -> Reply<Json<NetworkDetails>> {
-    Ok(Json(services.world.network(asn)?))
+    Ok(Json(services.world.network(viewer, asn).await?))
 }
 
 /// Known places that match some text

@@ -21,10 +21,10 @@ use super::extract::{Query, Who};
 use super::{Reply, Routes};
 
 /// Under the 60 s after which nginx closes a quiet connection.
-const PING_EVERY: Duration = Duration::from_secs(25);
-const SEND_TIMEOUT: Duration = Duration::from_secs(60);
-/// Clients send nothing but pongs. The default buffer would take 128 KiB for each.
-const BUFFER_BYTES: usize = 1024;
+pub const PING_EVERY: Duration = Duration::from_secs(25);
+pub const SEND_TIMEOUT: Duration = Duration::from_secs(60);
+/// Clients send only short messages. The default buffer would take 128 KiB for each.
+pub const BUFFER_BYTES: usize = 1024;
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(events))

@@ -4,10 +4,12 @@ mod accounts;
 mod addresses;
 mod changes;
 mod channels;
+mod city;
 mod error;
 mod events;
 mod extract;
 mod jobs;
+mod presence;
 mod shares;
 mod tiles;
 mod watches;
@@ -43,6 +45,8 @@ fn routes() -> Routes {
         .merge(addresses::routes())
         .merge(shares::routes())
         .merge(tiles::routes())
+        .merge(city::routes())
+        .merge(presence::routes())
         .merge(watches::routes())
         .merge(changes::routes())
         .merge(channels::routes())

@@ -20,7 +20,11 @@ use crate::web::accepts_coding;
 const TILE_TYPE: &str = "application/octet-stream";
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(base_tile)).routes(routes!(commons_tile)).routes(routes!(own_tile))
+    Routes::new()
+        .routes(routes!(base_tile))
+        .routes(routes!(commons_tile))
+        .routes(routes!(own_tile))
+        .routes(routes!(path_tile))
 }
 
 fn tile_id(PrefixPath { ip, len }: PrefixPath) -> Result<TileId, Problem> {
@@ -90,4 +94,19 @@ async fn own_tile(
         Some(token) => world.granted_tile(world.viewer(&caller, Some(&token)).await?, id).await?,
         None => world.own_tile(&caller, id).await?,
     }))
+}
+
+/// A tile of the worn paths
+///
+/// Only length 22 exists.
+#[utoipa::path(
+    get, path = "/tiles/paths/{ip}/{len}", params(PrefixPath),
+    responses((status = OK, content_type = "application/octet-stream"))
+)]
+async fn path_tile(
+    State(services): State<Services>,
+    Path(path): Path<PrefixPath>,
+) -> Reply<Response> {
+    let tile = services.city.path_tile(tile_id(path)?).await?;
+    Ok(([(CONTENT_TYPE, TILE_TYPE)], tile.encode()).into_response())
 }

@@ -1,6 +1,7 @@
 //! The subcommands, each a thin door to a service.
 
 mod access;
+mod map;
 #[allow(dead_code)]
 mod progress;
 mod read_pdf;
@@ -17,6 +18,12 @@ pub enum Command {
     Token(access::Token),
     /// Add, list, check, import and export watches
     Watch(Box<watches::Watch>),
+    /// Print part of the map as XML, CSV or JSON
+    Export(map::Export),
+    /// Replace the base map with a newer routing table
+    Basemap(map::BaseMap),
+    /// Fill the commons with a made-up world, for benchmarks
+    Synthetic(map::Synthetic),
     #[command(name = watch::PDF_COMMAND, hide = true)]
     ReadPdf,
 }
@@ -26,6 +33,9 @@ impl Command {
         match self {
             Self::Serve(command) => command.run().await,
             Self::Login(command) => command.run().await,
+            Self::Export(command) => command.run().await,
+            Self::Basemap(command) => command.run().await,
+            Self::Synthetic(command) => command.run().await,
             Self::ReadPdf => read_pdf::run(),
             Self::Token(command) => command.run().await,
             Self::Watch(command) => command.run().await,

@@ -118,6 +118,7 @@ impl Serve {
                 tokio::time::sleep(RETRY_EVERY).await;
                 ready = migrate(&db).await?;
             }
+            tasks.spawn(shutdown.clone().run_until_cancelled_owned(services.city.clone().run()));
             if self.role != Role::Web {
                 self.start_background_work(&services, &tasks, &shutdown);
             }
@@ -135,6 +136,7 @@ impl Serve {
         shutdown.cancel();
         tasks.close();
         _ = tokio::time::timeout(GRACE, tasks.wait()).await;
+        _ = tokio::time::timeout(GRACE, services.city.store_hits(true)).await;
         _ = tokio::time::timeout(GRACE, db.close()).await;
         outcome
     }

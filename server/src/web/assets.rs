@@ -32,6 +32,10 @@ pub fn router(client_dir: Option<PathBuf>) -> Router<Services> {
     }
 }
 
+pub fn embedded_file(name: &str) -> Option<&'static [u8]> {
+    EMBEDDED.iter().find(|file| file.name == name).map(|file| file.plain)
+}
+
 pub fn accepts_coding(headers: &HeaderMap, coding: &str) -> bool {
     let accepted = headers.get(ACCEPT_ENCODING).and_then(|value| value.to_str().ok()).unwrap_or("");
     accepted.split(',').any(|offer| offer.trim() == coding)

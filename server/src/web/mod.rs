@@ -3,6 +3,7 @@
 mod assets;
 mod origin;
 mod pages;
+mod saved_file;
 
 use std::path::PathBuf;
 

@@ -20,6 +20,7 @@ pub fn router() -> Router<Services> {
     Router::new()
         .route("/api/{function}", post(call).layer(RequestBodyLimitLayer::new(JSON_LIMIT_BYTES)))
         .route("/login/{code}", get(sign_in_with_link))
+        .route("/saved.html", get(super::saved_file::download))
         .route("/sample", get(sample))
         .route("/built-in/{kind}", get(built_in))
         .route(
@@ -65,8 +66,14 @@ async fn render(State(services): State<Services>, request: Request) -> Response 
         return ApiError(Problem::not_found("endpoint")).into_response();
     }
     let viewer = services.viewer(request.headers()).await;
+    let link = atlas::MapLink::from_query(request.uri().query().unwrap_or_default());
+    let unfurled = match link.ok().filter(|_| viewer.outage.is_none()) {
+        Some(link) => services.city.unfurl(&link).await.unwrap_or_default(),
+        None => city::Unfurled::default(),
+    };
     let context = move || {
         provide_context(services.clone());
+        provide_context(unfurled.clone());
         provide_context(viewer.clone());
     };
     leptos_axum::render_app_async_with_context(context, || document(assets::folder()))(request)

@@ -4,7 +4,7 @@ use gloo_net::http::Request;
 use leptos::prelude::document;
 use scene::{Frame, Layer, Point};
 use wasm_bindgen::{Clamped, prelude::*};
-use web_sys::{HtmlCanvasElement, HtmlElement, ImageData, WebGl2RenderingContext};
+use web_sys::{HtmlCanvasElement, ImageData, WebGl2RenderingContext};
 
 /// A tile that takes longer counts as failed, and is asked for again.
 const TILE_TIMEOUT_MS: u32 = 20_000;
@@ -24,6 +24,8 @@ extern "C" {
 
 pub(super) enum Refusal {
     SignedOut,
+    /// A saved file does not hold the tile.
+    Absent,
     Unavailable,
 }
 
@@ -38,12 +40,12 @@ pub(super) fn prefers_reduced_motion() -> bool {
 /// The bars and panels over the map. All are placed against the window, as the canvas is.
 pub(super) fn covers() -> Vec<Frame> {
     let mut frames = Vec::new();
-    for class in ["top-bar", "panel", "map-guide", "map-compass"] {
+    for class in ["top-bar", "panel", "map-guide", "map-compass", "map-modes"] {
         let found = document().get_elements_by_class_name(class);
         for element in (0..found.length()).filter_map(|index| found.item(index)) {
-            let element: HtmlElement = element.unchecked_into();
-            let corner = Point::new(element.offset_left().into(), element.offset_top().into());
-            let size = Point::new(element.offset_width().into(), element.offset_height().into());
+            let frame = element.get_bounding_client_rect();
+            let (corner, size) =
+                (Point::new(frame.x(), frame.y()), Point::new(frame.width(), frame.height()));
             frames.push(Frame { centre: corner + size / 2.0, size });
         }
     }
@@ -71,13 +73,18 @@ pub(super) fn image_url(side: u32, rgba: &[u8]) -> Option<String> {
 pub(super) async fn fetch_tile(
     request: scene::Request,
     grant: Option<String>,
+    saved: Option<crate::Saved>,
 ) -> Result<Vec<u8>, Refusal> {
     let (layer, query) = match request.layer {
         Layer::Base => ("base", String::new()),
         Layer::Commons => ("commons", String::new()),
+        Layer::Paths => ("paths", String::new()),
         Layer::Mine => ("mine", String::new()),
         Layer::Granted => ("mine", format!("?grant={}", grant.unwrap_or_default())),
     };
+    if let Some(saved) = saved {
+        return saved.tile(&format!("{layer}/{}", request.id)).ok_or(Refusal::Absent);
+    }
     let timeout = web_sys::AbortSignal::timeout_with_u32(TILE_TIMEOUT_MS);
     let url = format!("/api/v1/tiles/{layer}/{}{query}", request.id);
     let reply = Request::get(&url).abort_signal(Some(&timeout)).send().await;

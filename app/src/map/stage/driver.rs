@@ -5,13 +5,16 @@ use std::time::Duration;
 
 use atlas::Viewpoint;
 use leptos::{prelude::*, task::spawn_local};
+use model::city::Pose;
 use scene::{Gestures, Layer, Pacer, Point, Quality, Renderer, Request, Scene, Theme};
 use web_sys::{HtmlCanvasElement, WebGl2RenderingContext};
 
 use super::{
     browser::{self, Refusal, now_ms},
     overlay::Readout,
+    presence::Presence,
 };
+use crate::Saved;
 use crate::map::{MapHandle, handle::Destination};
 
 /// The camera counts as resting after this long.
@@ -31,6 +34,12 @@ pub(super) struct Running {
     pub scene: Scene,
     pub gestures: Gestures,
     pub canvas: HtmlCanvasElement,
+    /// Keeps full resolution however slow frames are.
+    pub keeps_sharp: bool,
+    pub presence: Option<Presence>,
+    pub pose: Pose,
+    is_pose_owed: bool,
+    saved: Option<Saved>,
     gl: WebGl2RenderingContext,
     /// `None` while the context is lost.
     renderer: Option<Renderer>,
@@ -65,17 +74,22 @@ impl Driver {
         map: MapHandle,
         readout: Readout,
         trouble: RwSignal<Option<&'static str>>,
+        theme: Theme,
+        saved: Option<Saved>,
     ) -> bool {
         let Some(gl) = browser::webgl(&canvas) else { return false };
         let Some(renderer) = renderer(&gl) else { return false };
         let camera = map.link.read().camera;
-        let scene =
-            Scene::new(size_of(&canvas), camera, Theme::night(), browser::prefers_reduced_motion());
-        readout.legend.set(Some(scene.theme().clone()));
+        let scene = Scene::new(size_of(&canvas), camera, theme, browser::prefers_reduced_motion());
         self.0.set_value(Some(Running {
             scene,
             gestures: Gestures::default(),
             canvas,
+            keeps_sharp: false,
+            presence: None,
+            pose: Pose::default(),
+            is_pose_owed: false,
+            saved,
             gl,
             renderer: Some(renderer),
             pacer: Pacer::default(),
@@ -110,10 +124,20 @@ impl Driver {
         });
     }
 
+    /// A change by the user's own hand, which ends following and pauses a tour.
+    pub(super) fn steer(self, act: impl FnOnce(&mut Scene)) {
+        if let Some((map, readout)) = self.with(|running| (running.map, running.readout)) {
+            map.steered.notify();
+            readout.followed.maybe_update(|followed| followed.take().is_some());
+        }
+        self.change(act);
+    }
+
     pub(super) fn fly(self, destination: Destination) {
         self.change(|scene| match destination {
             Destination::Subject(subject) => scene.fly_to(subject),
             Destination::View(view) => scene.fly(view),
+            Destination::Passing(view) => scene.chase(view),
         });
     }
 
@@ -153,7 +177,7 @@ impl Driver {
         running.frame_requested = false;
         running.step(now);
         for request in running.scene.take_requests(now) {
-            spawn_local(self.load(request, running.grant.clone()));
+            spawn_local(self.load(request, running.grant.clone(), running.saved.clone()));
         }
         running.report();
         if running.is_busy() {
@@ -170,14 +194,17 @@ impl Driver {
         }
     }
 
-    async fn load(self, request: Request, grant: Option<String>) {
-        let reply = browser::fetch_tile(request, grant).await;
+    async fn load(self, request: Request, grant: Option<String>, saved: Option<Saved>) {
+        let reply = browser::fetch_tile(request, grant, saved).await;
         self.with(|running| {
             if matches!(reply, Err(Refusal::SignedOut)) && request.layer == Layer::Mine {
                 running.layers.retain(|&layer| layer != request.layer);
                 running.scene.set_layers(running.layers.clone());
             }
-            running.scene.settle(request, reply.as_deref().ok(), now_ms());
+            match reply {
+                Err(Refusal::Absent) => running.scene.forgo(request),
+                reply => running.scene.settle(request, reply.as_deref().ok(), now_ms()),
+            }
             self.request_frame(running);
         });
     }
@@ -191,10 +218,18 @@ impl Running {
         let resized = size != self.scene.camera().size;
         self.scene.resize(size);
         self.scene.set_covers(browser::covers());
+        let (was_on_foot, was_morphing) = (self.scene.is_on_foot(), self.scene.is_morphing());
         self.outdated |= self.scene.advance(frame_ms);
+        if was_on_foot != self.scene.is_on_foot() {
+            self.scene.refresh(Layer::Paths);
+        }
+        self.tell_pose(now);
 
         let view = self.scene.camera().view;
-        let moved = resized || self.drawn.is_some_and(|(drawn, _)| drawn != view);
+        let moved = resized
+            || was_morphing
+            || self.scene.is_morphing()
+            || self.drawn.is_some_and(|(drawn, _)| drawn != view);
         if moved {
             if previous_ms == Some(self.moved_ms) {
                 self.pacer.record(frame_ms);
@@ -207,12 +242,27 @@ impl Running {
             self.draw(Quality::BEST, now);
             self.publish_view(now);
         } else if moved || (self.outdated && (now - self.drawn_ms).abs() >= STREAMING_GAP_MS) {
-            self.draw(if sharp && resting { Quality::BEST } else { self.pacer.quality() }, now);
+            let rough = if self.keeps_sharp { Quality::FULL } else { self.pacer.quality() };
+            self.draw(if sharp && resting { Quality::BEST } else { rough }, now);
         }
         let linked = self.map.link.read_untracked().camera == Some(view);
         if !linked && (resting || (now - self.linked_ms).abs() >= LINK_GAP_MS) {
             self.publish_view(now);
         }
+    }
+
+    fn tell_pose(&mut self, now: f64) {
+        if let Some(building) = self.scene.take_entered() {
+            self.map.select(Some(building.clone()));
+            self.pose.opened = Some(building);
+        }
+        // The line of a flight would point at where it lands, which may be a place of one's own.
+        if !self.scene.is_flying() {
+            self.pose.at = Some(self.scene.camera().view);
+        }
+        self.is_pose_owed =
+            self.presence.as_mut().is_some_and(|presence| presence.tell(&self.pose, now));
+        self.pose.opened.take_if(|_| !self.is_pose_owed);
     }
 
     fn draw(&mut self, quality: Quality, now: f64) {
@@ -229,7 +279,7 @@ impl Running {
             self.canvas.set_height(size.y);
         }
         renderer.draw(&self.scene, quality, size.x, size.y);
-        self.readout.show(&self.scene);
+        self.readout.show(&self.scene, quality == Quality::BEST && !self.scene.is_moving());
     }
 
     fn publish_view(&mut self, now: f64) {
@@ -245,7 +295,11 @@ impl Running {
     fn is_busy(&self) -> bool {
         let unlinked = self.map.link.read_untracked().camera != Some(self.scene.camera().view);
         let unfinished = self.outdated || !(self.is_sharp() || self.scene.is_loading());
-        self.scene.is_moving() || unlinked || (unfinished && self.renderer.is_some())
+        self.scene.is_moving()
+            || self.scene.is_morphing()
+            || self.is_pose_owed
+            || unlinked
+            || (unfinished && self.renderer.is_some())
     }
 
     fn report(&self) {

@@ -1,10 +1,11 @@
 //! What floats over the canvas: labels, the breadcrumb and legend, the minimap and its buttons.
 
-use atlas::{Prefix, Selection, Viewpoint, hilbert::SIDE};
+use atlas::{Prefix, Selection, Viewpoint, hilbert::SIDE, look::Measure};
 use leptos::{html, prelude::*};
-use scene::{Camera, Label, LabelKind, Nudge, Point, Rgb, Scene, Theme};
+use model::city::Visitor;
+use scene::{Camera, Label, LabelKind, Nudge, Point, Rgb, Scale, Scene, Theme};
 
-use super::{browser, driver::Driver, input};
+use super::{browser, driver::Driver, input, street::Street};
 use crate::map::{handle::Destination, use_map};
 
 /// What the last frame showed.
@@ -13,7 +14,10 @@ pub(super) struct Readout {
     /// `None` until the map runs.
     pub legend: RwSignal<Option<Theme>>,
     labels: RwSignal<Vec<Label>>,
-    camera: RwSignal<Option<Camera>>,
+    pub camera: RwSignal<Option<Camera>>,
+    pub is_resting: RwSignal<bool>,
+    pub others: RwSignal<Vec<Visitor>>,
+    pub followed: RwSignal<Option<u64>>,
     /// The breadcrumb, and the name of the network at its end.
     whereabouts: RwSignal<(Vec<Prefix>, Option<String>)>,
 }
@@ -24,11 +28,15 @@ impl Readout {
             legend: RwSignal::new(None),
             labels: RwSignal::default(),
             camera: RwSignal::new(None),
+            is_resting: RwSignal::default(),
+            others: RwSignal::default(),
+            followed: RwSignal::default(),
             whereabouts: RwSignal::default(),
         }
     }
 
-    pub(super) fn show(self, scene: &Scene) {
+    pub(super) fn show(self, scene: &Scene, is_resting: bool) {
+        self.is_resting.set(is_resting);
         // In a fixed order, so that no element moves in the page and fades in again.
         let mut labels = scene.labels().to_vec();
         labels.sort_unstable_by_key(|label| label.key);
@@ -44,7 +52,7 @@ impl Readout {
 }
 
 #[component]
-pub(super) fn Overlay(driver: Driver, readout: Readout, legend: Theme) -> impl IntoView {
+pub(super) fn Overlay(driver: Driver, readout: Readout) -> impl IntoView {
     view! {
         <div class="map-labels">
             <For
@@ -53,7 +61,8 @@ pub(super) fn Overlay(driver: Driver, readout: Readout, legend: Theme) -> impl I
                 children=move |label| label_view(label, readout)
             />
         </div>
-        <div class="map-guide">{breadcrumb(driver, readout)} {legend_view(&legend)}</div>
+        <Street driver readout />
+        <div class="map-guide">{breadcrumb(driver, readout)} {move || readout.legend.read().as_ref().map(legend_view)}</div>
         <div class="map-compass">{buttons(driver, readout)} {minimap(driver, readout)}</div>
     }
 }
@@ -79,6 +88,8 @@ fn label_view(label: Label, readout: Readout) -> AnyView {
         }
         LabelKind::Selection => "map-label selected",
         LabelKind::Landmark => "map-label landmark",
+        LabelKind::Street => "map-label street",
+        LabelKind::Door => "map-label door",
         LabelKind::Place => "map-label place",
         LabelKind::Dock => "map-label flat dock",
         LabelKind::Reserved => "map-label flat reserved",
@@ -102,38 +113,38 @@ fn breadcrumb(driver: Driver, readout: Readout) -> impl IntoView {
     }
 }
 
-fn legend_view(theme: &Theme) -> impl IntoView + use<> {
-    let css = |[r, g, b]: Rgb| format!("rgb({r} {g} {b})");
-    let range = |last: Option<u64>| match last.unwrap_or(0) {
-        count if count >= 1000 => format!("0 to {}k+", count / 1000),
-        count => format!("0 to {count}+"),
+fn legend_view(theme: &Theme) -> AnyView {
+    let row = |term: &'static str, class: &'static str, styles: Vec<String>, thresholds: &[u64]| {
+        let last = thresholds.last().copied().unwrap_or(0);
+        let last = if last >= 1000 { format!("{}k", last / 1000) } else { last.to_string() };
+        let marks = styles.into_iter().map(|style| view! { <i style=style></i> });
+        view! { <dt>{term}</dt><dd><span class=class>{marks.collect_view()}</span>{format!("0 to {last}+")}</dd> }
     };
-    let tallest = theme.heights.steps().map(|(_, lots)| lots).fold(0.0, f32::max);
-    let swatches =
-        theme.colours.steps().map(|(_, colour)| view! { <i style:background=css(colour)></i> });
-    let bars = theme.heights.steps().map(|(_, lots)| {
-        view! { <i style:height=format!("{}%", (lots / tallest * 100.0) as u32)></i> }
-    });
+    let swatches = |term, scale: &Scale<Rgb>| {
+        let styles = scale.values.iter().map(|[r, g, b]| format!("background:rgb({r} {g} {b})"));
+        row(term, "swatches", styles.collect(), &scale.thresholds)
+    };
+    let term = |measure| if measure == Measure::Hits { "Hits" } else { "Names" };
+    let tallest = theme.heights.values.iter().copied().fold(0.0, f32::max);
+    let bars = theme
+        .heights
+        .values
+        .iter()
+        .map(|lots| format!("height:{}%", (lots / tallest * 100.0) as u32));
     view! {
         <dl class="map-legend">
-            <dt>"Names"</dt>
-            <dd>
-                <span class="swatches">{swatches.collect_view()}</span>
-                {range(theme.colours.steps().last().map(|step| step.0))}
-            </dd>
-            <dt>"Hits"</dt>
-            <dd>
-                <span class="bars">{bars.collect_view()}</span>
-                {range(theme.heights.steps().last().map(|step| step.0))}
-            </dd>
+            {swatches(term(theme.colour_shows), &theme.colours)}
+            {row(term(theme.height_shows), "bars", bars.collect(), &theme.heights.thresholds)}
+            {swatches("Walks", &theme.street_wear)}
             <dt>"Land"</dt>
             <dd>"Colour is the network, relief its ranges"</dd>
         </dl>
     }
+    .into_any()
 }
 
 fn buttons(driver: Driver, readout: Readout) -> impl IntoView {
-    let zoom = move |zoom| driver.change(|scene| scene.ease(Nudge { zoom, ..Nudge::default() }));
+    let zoom = move |zoom| driver.steer(|scene| scene.ease(Nudge { zoom, ..Nudge::default() }));
     let face_north = move |_| {
         driver.change(|scene| scene.fly(Viewpoint { heading_degrees: 0.0, ..scene.camera().view }));
     };

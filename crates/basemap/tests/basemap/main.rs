@@ -3,12 +3,15 @@
 use std::{io::Write, net::Ipv4Addr};
 
 use atlas::{BaseTile, Prefix, TileId, tile::BaseCell};
-use basemap::{BaseMap, PackError, pack};
+use basemap::{BaseMap, PackError, pack, root_servers};
 
 const HINTS: &str = "; A 1\n. 3600 NS A.ROOT.TEST.\nA.ROOT.TEST. 3600 A 0.0.1.1\n";
 
 fn map_of(table: &str) -> BaseMap {
-    BaseMap::unpack(&pack(table.as_bytes(), HINTS).expect("a good table")).expect("a good file")
+    BaseMap::unpack(
+        &pack(table.as_bytes(), &root_servers(HINTS).expect("good hints")).expect("a good table"),
+    )
+    .expect("a good file")
 }
 
 fn asn_at(map: &BaseMap, address: u32) -> Option<u32> {
@@ -34,19 +37,21 @@ fn overlaps_go_to_the_range_that_starts_later() {
 
 #[test]
 fn a_table_saved_by_a_spreadsheet_packs_the_same() {
-    let clean = pack(b"0,255,1,\"One, Inc.\"\n256,511,2,Two\n", HINTS).unwrap();
-    let saved =
-        pack(b"\xef\xbb\xbf0,255,1,\"One,\n Inc.\"\r\n256,511,2,Two\r\n\r\n", HINTS).unwrap();
+    let tabbed =
+        b"0.0.0.0\t0.0.0.255\t1\tUS\tOne, Inc.\n256\t511\t2\tDE\tTwo\n::\t::1\t3\tUS\tSix\n";
+    let clean = pack(b"0,255,1,\"One, Inc.\"\n256,511,2,Two\n", &[]).unwrap();
+    assert_eq!(pack(tabbed, &[]).unwrap(), clean);
+    let saved = pack(b"\xef\xbb\xbf0,255,1,\"One,\n Inc.\"\r\n256,511,2,Two\r\n\r\n", &[]).unwrap();
     assert_eq!(clean, saved);
 }
 
 #[test]
 fn bad_tables_and_files_are_refused() {
-    assert!(matches!(pack(b"0,1,1,A\n9,8,1,A", HINTS), Err(PackError::Backwards(2))));
-    assert!(matches!(pack(b"first,last,asn,name", HINTS), Err(PackError::Table(_))));
-    assert!(matches!(pack(b"0,1,0,Not routed", HINTS), Err(PackError::Empty)));
-    assert!(matches!(pack(b"0,1,1,A", "X. 1 A ::1"), Err(PackError::Hints(_))));
-    let packed = pack(b"0,1,1,A", HINTS).unwrap();
+    assert!(matches!(pack(b"0,1,1,A\n9,8,1,A", &[]), Err(PackError::Backwards(2))));
+    assert!(matches!(pack(b"first,last,asn,name\n0,1,x,A", &[]), Err(PackError::Row(2))));
+    assert!(matches!(pack(b"0,1,0,Not routed", &[]), Err(PackError::Empty)));
+    assert!(matches!(root_servers("X. 1 A ::1"), Err(PackError::Hints(_))));
+    let packed = pack(b"0,1,1,A", &[]).unwrap();
     assert!((0..packed.len()).all(|length| BaseMap::unpack(&packed[..length]).is_err()));
 }
 

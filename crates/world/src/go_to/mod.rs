@@ -23,10 +23,11 @@ impl World {
             Ok(Typed::Exact(selection)) => return self.exact(selection).into_iter().collect(),
             Ok(Typed::Host(words) | Typed::Words(words)) => words.to_lowercase(),
         };
+        let routes = self.base_map();
         // One letter is in nearly every network's name.
         let networks = match words.len() {
             0 | 1 => Vec::new(),
-            _ => self.base_map().search(&words, SUGGESTIONS),
+            _ => routes.search(&words, SUGGESTIONS),
         };
         let room = (SUGGESTIONS - networks.len()).max(SUGGESTED_NAMES);
         let mut found = Vec::new();
@@ -45,7 +46,7 @@ impl World {
             let domain = name.split_once('.').map_or(name, |(_, domain)| domain);
             words.len() > 2 && (name.starts_with(&words) || domain.starts_with(&words))
         };
-        let landmarks = self.base_map().landmarks().iter().filter(|mark| is_asked_for(&mark.name));
+        let landmarks = routes.landmarks().iter().filter(|mark| is_asked_for(&mark.name));
         found.extend(landmarks.map(|mark| self.named(mark.name.clone(), Place::Lot(mark.address))));
         found.truncate(room);
         let networks = networks.into_iter().take(SUGGESTIONS - found.len());
@@ -100,7 +101,7 @@ impl World {
     fn exact(&self, selection: Selection) -> Result<Destination, Problem> {
         let detail = match &selection {
             Selection::Network(asn) => {
-                let details = self.network(*asn)?;
+                let details = self.bare_network(*asn)?;
                 let home = details.largest_prefixes.first().copied();
                 return Ok(Destination {
                     label: details.name,
@@ -111,7 +112,8 @@ impl World {
             }
             Selection::Place(place) => self.whereabouts(place),
             Selection::Prefix(range) => reserved_for(*range).unwrap_or_else(|| {
-                let summary = self.base_map().summary(*range);
+                let routes = self.base_map();
+                let summary = routes.summary(*range);
                 match (summary.networks, summary.largest.first()) {
                     (1, Some((network, _))) => network.name.into(),
                     (0, _) => "Not routed".into(),

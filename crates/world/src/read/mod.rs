@@ -1,11 +1,13 @@
 //! Reading the world: tiles, and the facts about a selection.
 
+mod buildings;
 mod names;
 mod places;
 mod ranges;
 mod tiles;
 
 use atlas::{Prefix, Selection};
+pub use buildings::ListedBuilding;
 use model::Problem;
 use model::world::Details;
 
@@ -16,7 +18,7 @@ impl World {
         Ok(match selection {
             Selection::Place(place) => Details::Place(self.place(viewer, place).await?.into()),
             Selection::Prefix(range) => Details::Range(self.range(viewer, *range).await?),
-            Selection::Network(asn) => Details::Network(self.network(*asn)?),
+            Selection::Network(asn) => Details::Network(self.network(viewer, *asn).await?),
         })
     }
 
@@ -25,7 +27,7 @@ impl World {
         Ok(match selection {
             Selection::Place(place) => Details::Place(self.bare_place(place).into()),
             Selection::Prefix(range) => Details::Range(self.bare_range(*range)),
-            Selection::Network(asn) => Details::Network(self.network(*asn)?),
+            Selection::Network(asn) => Details::Network(self.bare_network(*asn)?),
         })
     }
 }

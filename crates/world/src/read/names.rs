@@ -6,7 +6,7 @@ use store::{Result, sql_built};
 use crate::observation::{Lot, dock_name};
 use crate::{Layer, Viewer, World};
 
-const MOST_LOTS_OF_A_NAME: usize = 64;
+const MOST_LOTS_OF_A_NAME: usize = 1000;
 /// No index finds the middle of a name, so only this many of a layer's names are tried.
 const SUBSTRING_CANDIDATES: usize = 10_000;
 
