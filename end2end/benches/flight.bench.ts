@@ -1,43 +1,96 @@
-// Frame times on a scripted flight over the base map, and what each view on the way downloads.
+// A scripted flight over a million synthetic buildings: frame times, downloads and memory.
 
+import { readFileSync } from "node:fs";
+import type { Page } from "@playwright/test";
 import { test } from "../support/fixtures.ts";
 import { settled } from "../support/map.ts";
+import {
+  type Frame,
+  gaps,
+  noteFrames,
+  summary,
+  synthetic,
+  takeMovingFrames,
+} from "../support/measure.ts";
+import { goTo } from "../support/places.ts";
 
-const STOPS = ["185.0.0.0/10", "103.16.0.0/14", "198.41.0.4", "65.22.0.0/16", "8.8.8.8"];
+const MINUTES = Number(process.env.FLIGHT_MINUTES ?? 10);
+const STOPS = [
+  "185.0.0.0/10",
+  "103.16.0.0/14",
+  "11.0.0.0/16",
+  "11.0.32.128",
+  "198.41.0.4",
+  "11.0.0.0/20",
+];
 
-test("a flight across the world", async ({ visit }) => {
-  const page = await visit("/");
-  await settled(page);
-  // A frame drawn in motion moves the minimap's outline; the one that sharpens a view does not.
-  const gaps = await page.evaluateHandle(() => {
-    const gaps: number[] = [];
-    let previous = { at: 0, outline: "", moved: false };
-    const sample = (at: number): void => {
-      const outline = document.querySelector(".minimap polygon")?.getAttribute("points") ?? "";
-      const moved = outline !== previous.outline;
-      if (moved && previous.moved) gaps.push(at - previous.at);
-      previous = { at, outline, moved };
-      requestAnimationFrame(sample);
-    };
-    requestAnimationFrame(sample);
-    return gaps;
-  });
-
-  for (const stop of STOPS) {
-    await page.evaluate(() => performance.clearResourceTimings());
-    await page.getByLabel("Go to", { exact: true }).fill(stop);
-    await page.keyboard.press("Enter");
-    await page.waitForURL((url) => url.searchParams.get("sel") === stop);
-    await settled(page);
-    const sizes = await page.evaluate(() =>
-      (performance.getEntriesByType("resource") as PerformanceResourceTiming[])
-        .filter((entry) => entry.name.includes("/tiles/"))
-        .map((entry) => entry.encodedBodySize),
-    );
-    const bytes = sizes.reduce((sum, size) => sum + size, 0);
-    console.log(`flying to ${stop}: ${sizes.length} tiles, ${bytes} bytes`);
+declare global {
+  interface Window {
+    /** When the flight under way last moved the minimap's outline. */
+    movedAt: number;
   }
-  const sorted = (await gaps.jsonValue()).sort((a, b) => a - b);
-  const at = (share: number): string => sorted[Math.floor(sorted.length * share)].toFixed(0);
-  console.log(`${sorted.length} moving frames: median ${at(0.5)} ms, p95 ${at(0.95)} ms`);
+}
+
+/** Returns the frames of the flight itself, and the bytes of the tiles that it fetched. */
+async function fly(page: Page, stop: string): Promise<{ frames: Frame[]; bytes: number }> {
+  await page.evaluate(() => performance.clearResourceTimings());
+  await takeMovingFrames(page);
+  await goTo(page, stop);
+  await page.waitForURL((url) => url.searchParams.get("sel") === stop);
+  await settled(page);
+  const [landedAt, bytes] = await page.evaluate(() => [
+    window.movedAt,
+    (performance.getEntriesByType("resource") as PerformanceResourceTiming[])
+      .filter((entry) => entry.name.includes("/tiles/"))
+      .reduce((sum, entry) => sum + entry.encodedBodySize, 0),
+  ]);
+  return { frames: (await takeMovingFrames(page)).filter((frame) => frame.at <= landedAt), bytes };
+}
+
+test("a flight over a million buildings", async ({ server, visit, browser }) => {
+  const samples = await synthetic(server, 1_000_000);
+  const page = await visit("/healthz");
+  await noteFrames(page);
+  await page.goto("/");
+  await settled(page);
+  await page.locator(".minimap polygon").evaluate((outline) => {
+    const note = (): void => {
+      window.movedAt = performance.now();
+    };
+    new MutationObserver(note).observe(outline, { attributes: true });
+  });
+  const flights: Frame[][] = [];
+  for (const stop of STOPS) {
+    const { frames, bytes } = await fly(page, stop);
+    flights.push(frames);
+    console.log(`to ${stop}: ${bytes} bytes of tiles`);
+  }
+  console.log("Between frames:", summary(flights.flatMap(gaps)));
+  console.log("Script in a frame:", summary(flights.flat().map((frame) => frame.scriptMs)));
+  console.log(
+    "Median width:",
+    flights
+      .flat()
+      .map((frame) => frame.width)
+      .sort((a, b) => a - b)[flights.flat().length >> 1],
+  );
+
+  const devTools = await browser.newBrowserCDPSession();
+  const started = Date.now();
+  for (let minute = 1, visited = 0; minute <= MINUTES; minute++) {
+    while (Date.now() - started < minute * 60_000) {
+      await fly(page, samples[(++visited * 677) % samples.length].address);
+    }
+    const { processInfo } = await devTools.send("SystemInfo.getProcessInfo");
+    const megabytes = (type: string): number[] =>
+      processInfo
+        .filter((one) => one.type === type)
+        .map(({ id }) => {
+          const memory = readFileSync(`/proc/${id}/smaps_rollup`, "utf8");
+          return Math.round(Number(/^Pss:\s+(\d+)/m.exec(memory)?.[1]) / 1024);
+        });
+    console.log(
+      `minute ${minute}, ${visited} flights: page ${Math.max(...megabytes("renderer"))} MB, GPU process ${megabytes("GPU")} MB`,
+    );
+  }
 });
