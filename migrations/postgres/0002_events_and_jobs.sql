@@ -8,7 +8,7 @@ CREATE TABLE events (
     -- Null for everyone. No foreign key: events outlive an account until they are pruned.
     account_id BIGINT,
     at BIGINT NOT NULL,
-    body TEXT NOT NULL
+    body BYTEA NOT NULL
 );
 
 CREATE TABLE jobs (

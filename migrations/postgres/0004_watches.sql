@@ -61,9 +61,8 @@ CREATE TABLE watch_versions (
     kind TEXT NOT NULL,
     unread BOOLEAN NOT NULL,
     offer TEXT,
-    excerpt TEXT,
-    -- The changed lines in lower case, for search.
-    words TEXT,
+    -- Of a change: its excerpt and its changed lines.
+    summary BYTEA,
     -- Whether `undo` unpacks without this version's text, which bounds the walk to an old one.
     stands_alone BOOLEAN NOT NULL,
     undo BYTEA

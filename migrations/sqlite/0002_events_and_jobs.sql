@@ -8,7 +8,7 @@ CREATE TABLE events (
     -- Null for everyone. No foreign key: events outlive an account until they are pruned.
     account_id INTEGER,
     at INTEGER NOT NULL,
-    body TEXT NOT NULL
+    body BLOB NOT NULL
 );
 
 CREATE TABLE jobs (

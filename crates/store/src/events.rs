@@ -9,7 +9,7 @@ use model::id::AccountId;
 use model::{Event, Frame, Timestamp};
 use tokio::sync::{Mutex, broadcast};
 
-use crate::{Db, FromRow, Json, Result, Row, sql};
+use crate::{Db, FromRow, Packed, Result, Row, sql};
 
 /// How long events can be replayed.
 pub const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
@@ -54,7 +54,7 @@ pub struct Logged {
 
 impl FromRow for Logged {
     fn from_row(row: Row) -> Result<Self> {
-        let (seq, account, at, Json(event)) = FromRow::from_row(row)?;
+        let (seq, account, at, Packed(event)) = FromRow::from_row(row)?;
         Ok(Self { account, at, frame: Frame { seq, event } })
     }
 }

@@ -7,6 +7,7 @@ mod error;
 pub mod events;
 pub mod jobs;
 mod migrate;
+mod packed;
 mod query;
 mod row;
 pub mod settings;
@@ -18,6 +19,7 @@ mod value;
 
 pub use db::{Db, Dialect, Location};
 pub use error::{Error, Result};
+pub use packed::{Packed, pack, unpack};
 pub use query::{Query, ROWS_PER_STATEMENT, Target, sql, sql_built};
 pub use row::{Column, FromRow, Row};
 pub use tx::Tx;

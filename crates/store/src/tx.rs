@@ -7,7 +7,7 @@ use sqlx::{PgConnection, Postgres, SqliteConnection, Transaction};
 use crate::db::{Pool, WAKE_CHANNEL};
 use crate::events::Audience;
 use crate::sqlite_writer::Loan;
-use crate::{Db, Dialect, Json, ROWS_PER_STATEMENT, Result, sql};
+use crate::{Db, Dialect, Packed, ROWS_PER_STATEMENT, Result, sql};
 
 /// Dropping it rolls back. After a failed statement, drop it: PostgreSQL accepts no more.
 pub struct Tx {
@@ -93,7 +93,7 @@ impl Tx {
         let now = Timestamp::now();
         for chunk in events.chunks(ROWS_PER_STATEMENT) {
             sql("INSERT INTO events (account_id, at, body) VALUES $rows")
-                .rows(chunk.iter().map(|(account, event)| (*account, now, Json(event))))
+                .rows(chunk.iter().map(|(account, event)| (*account, now, Packed(event))))
                 .execute(self)
                 .await?;
         }

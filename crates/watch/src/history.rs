@@ -5,37 +5,35 @@ use model::id::{ChangeId, WatchId};
 use model::settings::Settings;
 use model::watch::{Change, ChangeFilter, Version};
 use model::{Caller, Event, Listing, Paging, Problem, Timestamp};
-use store::{FromRow, Json, Named, Row, sql, sql_built};
+use store::{Json, Named, Packed, Row, sql, sql_built};
 
-use crate::versions::{self, Trail};
-use crate::{Watches, address, list, no_such_watch};
+use crate::versions::{self, Summary, Trail};
+use crate::{Watches, address, no_such_watch};
+
+/// Summaries are stored compressed, so search reads them in rounds.
+const CHANGES_SEARCHED_AT_ONCE: usize = 500;
 
 fn no_such_version() -> Problem {
     Problem::not_found("version")
 }
 
-fn read_change(row: Row) -> store::Result<Change> {
-    let (id, watch_id, at, unread, Json(excerpt), url, Named(place), title, page_title): (
-        _,
-        _,
-        _,
-        _,
-        _,
-        String,
-        _,
-        _,
-        _,
-    ) = FromRow::from_row(row)?;
-    Ok(Change {
-        id,
-        watch_id,
-        title: address::title(title, page_title, &url),
+/// `None` unless its changed lines hold `search`, which is in lower case.
+fn read_change(row: &Row, search: &str) -> store::Result<Option<Change>> {
+    let Packed(Summary { excerpt, lines }) = row.get("summary")?;
+    if !search.is_empty() && !lines.to_lowercase().contains(search) {
+        return Ok(None);
+    }
+    let url: String = row.get("url")?;
+    Ok(Some(Change {
+        id: row.get("id")?,
+        watch_id: row.get("watch_id")?,
+        title: address::title(row.get("title")?, row.get("page_title")?, &url),
         url,
-        place,
-        at,
-        unread,
+        place: row.get::<Named<_>>("place")?.0,
+        at: row.get("at")?,
+        unread: row.get("unread")?,
         excerpt,
-    })
+    }))
 }
 
 impl Watches {
@@ -52,21 +50,28 @@ impl Watches {
             None => ("version.account_id", caller.person()?.id.0),
         };
         let unread = if filter.unread { "AND version.unread" } else { "" };
-        let rows: Vec<Row> = sql_built(format!(
-            r"SELECT version.id, watch_id, at, version.unread, excerpt, url, place, title, page_title
-              FROM watch_versions AS version JOIN watches ON watches.id = watch_id
-              WHERE {whose} = $1 AND kind = 'change' AND version.id < $2 AND words LIKE $3 ESCAPE '\' {unread}
-              ORDER BY version.id DESC LIMIT $4"
-        ))
-        .bind(id)
-        .bind(paging.below())
-        .bind(list::containing(filter.search.as_deref()))
-        .bind(paging.rows_to_read())
-        .all(&self.db)
-        .await?;
-        Ok(paging.listing(rows.into_iter().map(read_change).collect::<Result<_, _>>()?, |change| {
-            change.id.0
-        }))
+        let search = filter.search.as_deref().unwrap_or_default().trim().to_lowercase();
+        let wanted = paging.rows_to_read() as usize;
+        let at_once = if search.is_empty() { wanted } else { CHANGES_SEARCHED_AT_ONCE };
+        let (mut changes, mut below) = (Vec::new(), Some(paging.below()));
+        while let Some(start) = below.filter(|_| changes.len() < wanted) {
+            let rows: Vec<Row> = sql_built(format!(
+                "SELECT version.id, watch_id, at, version.unread, summary, url, place, title, page_title
+                 FROM watch_versions AS version JOIN watches ON watches.id = watch_id
+                 WHERE {whose} = $1 AND kind = 'change' AND version.id < $2 {unread}
+                 ORDER BY version.id DESC LIMIT $3"
+            ))
+            .bind(id)
+            .bind(start)
+            .bind(at_once)
+            .all(&self.db)
+            .await?;
+            below = rows.get(at_once - 1).map(|last| last.get("id")).transpose()?;
+            for row in &rows {
+                changes.extend(read_change(row, &search)?);
+            }
+        }
+        Ok(paging.listing(changes, |change| change.id.0))
     }
 
     /// Newest first, baselines included.

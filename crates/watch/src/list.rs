@@ -5,8 +5,9 @@ use model::id::WatchId;
 use model::settings::{DEFAULT_INTERVAL_SECONDS, Settings};
 use model::watch::{Chosen, Overview, Watch, WatchFilter, WatchState, WatchSummary};
 use model::{Caller, Listing, Paging, Problem};
-use store::{Json, Named, Query, ROWS_PER_STATEMENT, Row, sql, sql_built};
+use store::{Json, Named, Packed, Query, ROWS_PER_STATEMENT, Row, sql, sql_built};
 
+use crate::versions::Summary;
 use crate::{Watches, address, no_such_watch, secrets, tags};
 
 const IN_OVERVIEW: usize = 30;
@@ -14,8 +15,8 @@ const IN_OVERVIEW: usize = 30;
 fn columns() -> String {
     format!(
         "id, url, title, page_title, settings, place, checked_at, next_check_at, changed_at, error, failures,
-         unread, offer, {}, (SELECT excerpt FROM watch_versions WHERE watch_id = watches.id AND kind = 'change'
-                             ORDER BY id DESC LIMIT 1) AS excerpt",
+         unread, offer, {}, (SELECT summary FROM watch_versions WHERE watch_id = watches.id AND kind = 'change'
+                             ORDER BY id DESC LIMIT 1) AS summary",
         tags::NAMES_COLUMN
     )
 }
@@ -41,14 +42,14 @@ fn read(row: &Row) -> store::Result<Watch> {
         error,
         failures: row.get("failures")?,
         unread: row.get("unread")?,
-        excerpt: row.get::<Option<Json<_>>>("excerpt")?.map(|excerpt| excerpt.0),
+        excerpt: row.get::<Option<Packed<Summary>>>("summary")?.map(|summary| summary.0.excerpt),
         offer: row.get::<Option<Json<_>>>("offer")?.map(|offer| offer.0),
     };
     Ok(Watch { summary, settings })
 }
 
 /// For `LIKE ... ESCAPE '\'`: matches any text that holds `text`, in lower case.
-pub(crate) fn containing(text: Option<&str>) -> String {
+fn containing(text: Option<&str>) -> String {
     let literal = text.unwrap_or_default().trim().to_lowercase();
     format!("%{}%", literal.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_"))
 }

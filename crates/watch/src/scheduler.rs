@@ -21,9 +21,10 @@ use crate::{Pace, Watches, address};
 const LEASE: Duration = Duration::from_secs(8);
 const RENEW_EVERY: Duration = Duration::from_secs(2);
 /// Claims and uneventful results share one transaction, at most this often.
-const TICK: Duration = Duration::from_millis(25);
+const TICK: Duration = Duration::from_millis(15);
 const IDLE: Duration = Duration::from_secs(1);
-const CLAIM_AT_ONCE: usize = 128;
+/// Less the pages that are waiting to be read, so that fast origins cannot fill the memory.
+const CLAIM_AT_ONCE: usize = 48;
 const MOST_HELD: usize = 4096;
 const HOUSEKEEPING_EVERY: Duration = Duration::from_secs(60 * 60);
 
@@ -125,7 +126,7 @@ impl Scheduler {
         let room = self
             .requests
             .available_permits()
-            .min(CLAIM_AT_ONCE)
+            .min(CLAIM_AT_ONCE.saturating_sub(self.watches.extractor.pages_in_hand()))
             .min(MOST_HELD.saturating_sub(self.held.len()));
         let soonest =
             sql_built(format!("SELECT next_check_at {WAITING} ORDER BY next_check_at LIMIT 1"));

@@ -2,8 +2,6 @@
 //! before, as zstd with the newer text for its prefix. A small edit takes tens of bytes, and the
 //! oldest versions can be deleted without touching the rest.
 
-use std::cell::RefCell;
-use std::io::Read;
 use std::time::Duration;
 
 use model::Timestamp;
@@ -12,40 +10,26 @@ use model::id::{AccountId, ChangeId, WatchId};
 use model::rules::Offer;
 use model::settings::Settings;
 use model::watch::VersionKind;
-use store::{Db, Error, Json, Named, Result, Tx, sql};
-use zstd::zstd_safe::{self, CCtx, CParameter};
+use serde::{Deserialize, Serialize};
+use store::{Db, Json, Named, Packed, Result, Tx, pack, sql, unpack};
 
 /// Reading any version takes at most this many steps.
 const STEPS_BETWEEN_WHOLE_TEXTS: i64 = 128;
 const EXCERPT_CHARS: usize = 320;
 /// Of one change, this much can be searched.
 const SEARCHED_BYTES: usize = 64 << 10;
-/// Past this, the fast level's tables are too small to find the old text in the new.
-const LONG_TEXT_BYTES: usize = 64 << 10;
 
-fn pack(text: &str, prefix: &str) -> Result<Vec<u8>> {
-    thread_local!(static CONTEXT: RefCell<CCtx<'static>> = RefCell::default());
-    let is_long = prefix.len() > LONG_TEXT_BYTES;
-    let mut packed = Vec::with_capacity(zstd_safe::compress_bound(text.len()));
-    let mut compress = |context: &mut CCtx| {
-        context.set_parameter(CParameter::CompressionLevel(1))?;
-        context.set_parameter(CParameter::EnableLongDistanceMatching(is_long))?;
-        context.compress_with_prefix(&mut packed, text.as_bytes(), prefix.as_bytes())
-    };
-    let done =
-        if is_long { compress(&mut CCtx::default()) } else { CONTEXT.with_borrow_mut(compress) };
-    done.map_err(|code| Error::Corrupt(zstd_safe::get_error_name(code).into()))?;
-    packed.shrink_to_fit();
-    Ok(packed)
+/// What a change is listed and searched by.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Summary {
+    pub excerpt: Diff,
+    /// The changed lines, as they were and as they are.
+    pub lines: String,
 }
 
-fn unpack(packed: &[u8], prefix: &str) -> Result<String> {
-    let size = zstd_safe::get_frame_content_size(packed).ok().flatten().unwrap_or_default();
-    let mut text = String::with_capacity(size as usize);
-    zstd::Decoder::with_ref_prefix(packed, prefix.as_bytes())
-        .and_then(|mut decoder| decoder.read_to_string(&mut text))
-        .map_err(|error| Error::Corrupt(error.to_string()))?;
-    Ok(text)
+/// What a version's way back is packed against. The summary holds the removed lines already.
+fn prefix(stands_alone: bool, text: &str, summary: Option<&Summary>) -> String {
+    [if stands_alone { "" } else { text }, summary.map_or("", |summary| &summary.lines)].concat()
 }
 
 pub(crate) struct Latest {
@@ -79,8 +63,7 @@ pub(crate) async fn latest(db: &Db, watch: WatchId) -> Result<Option<Latest>> {
 /// A version, ready to be written.
 pub(crate) struct Step {
     pub kind: VersionKind,
-    pub excerpt: Option<Diff>,
-    words: Option<String>,
+    pub summary: Option<Summary>,
     offer: Option<Offer>,
     count: i64,
     packed: Vec<u8>,
@@ -98,14 +81,16 @@ impl Step {
         let diff = before
             .filter(|_| kind == VersionKind::Change)
             .map(|before| page::diff(&before.text, text));
-        let words = diff.as_ref().map(|diff| {
-            let lines = diff.to_string();
-            lines[..lines.floor_char_boundary(SEARCHED_BYTES)].to_lowercase()
+        let summary = diff.map(|diff| {
+            let mut lines = diff.to_string();
+            lines.truncate(lines.floor_char_boundary(SEARCHED_BYTES));
+            Summary { excerpt: diff.excerpt(EXCERPT_CHARS), lines }
         });
-        let prefix = if count % STEPS_BETWEEN_WHOLE_TEXTS == 0 { "" } else { text };
-        let undo = before.map(|before| pack(&before.text, prefix)).transpose()?;
-        let excerpt = diff.map(|diff| diff.excerpt(EXCERPT_CHARS));
-        Ok(Self { kind, excerpt, words, offer, count, packed: pack(text, "")?, undo })
+        let stands_alone = count % STEPS_BETWEEN_WHOLE_TEXTS == 0;
+        let undo = before
+            .map(|before| pack(&before.text, &prefix(stands_alone, text, summary.as_ref())))
+            .transpose()?;
+        Ok(Self { kind, summary, offer, count, packed: pack(text, "")?, undo })
     }
 }
 
@@ -117,16 +102,15 @@ pub(crate) async fn append(
     step: &Step,
 ) -> Result<ChangeId> {
     let id = sql("INSERT INTO watch_versions
-                      (watch_id, account_id, at, kind, unread, offer, excerpt, words, stands_alone, undo)
-                  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING id")
+                      (watch_id, account_id, at, kind, unread, offer, summary, stands_alone, undo)
+                  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING id")
     .bind(watch)
     .bind(account)
     .bind(at)
     .bind(Named(step.kind))
     .bind(step.kind == VersionKind::Change)
     .bind(step.offer.as_ref().map(Json))
-    .bind(step.excerpt.as_ref().map(Json))
-    .bind(step.words.as_ref())
+    .bind(step.summary.as_ref().map(Packed))
     .bind(step.count % STEPS_BETWEEN_WHOLE_TEXTS == 0)
     .bind(step.undo.as_ref())
     .one(&mut *tx)
@@ -147,8 +131,10 @@ pub(crate) async fn append(
 pub(crate) struct Trail {
     latest: Latest,
     /// Newest first.
-    undos: Vec<(ChangeId, bool, Option<Vec<u8>>)>,
+    undos: Vec<Undo>,
 }
+
+type Undo = (ChangeId, bool, Option<Packed<Summary>>, Option<Vec<u8>>);
 
 impl Trail {
     /// Holds the versions from `first` on: all of them if `whole`, or else only those that are needed
@@ -160,7 +146,7 @@ impl Trail {
         whole: bool,
     ) -> Result<Option<Self>> {
         let Some(latest) = latest(db, watch).await? else { return Ok(None) };
-        let undos = sql("SELECT id, stands_alone, undo FROM watch_versions
+        let undos = sql("SELECT id, stands_alone, summary, undo FROM watch_versions
              WHERE watch_id = $1 AND id >= $2 AND id <= COALESCE((
                  SELECT id FROM watch_versions WHERE watch_id = $1 AND id > $2 AND id <= $3 AND stands_alone AND NOT $4
                  ORDER BY id LIMIT 1), $3)
@@ -178,9 +164,10 @@ impl Trail {
     /// A partial trail may give a wrong text for its newest version, but never for `first`.
     pub fn walk(self, mut visit: impl FnMut(ChangeId, &str, &str)) -> Result<()> {
         let mut text = self.latest.unpack()?.text;
-        for (id, stands_alone, undo) in self.undos {
-            let prefix = if stands_alone { "" } else { &text };
-            let before = undo.map(|undo| unpack(&undo, prefix)).transpose()?.unwrap_or_default();
+        for (id, stands_alone, summary, undo) in self.undos {
+            let prefix =
+                prefix(stands_alone, &text, summary.as_ref().map(|Packed(summary)| summary));
+            let before = undo.map(|undo| unpack(&undo, &prefix)).transpose()?.unwrap_or_default();
             visit(id, &before, &text);
             text = before;
         }
@@ -219,22 +206,4 @@ pub(crate) async fn expire(
             .await?;
     }
     Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_small_edit_to_a_text_of_any_size_packs_small() {
-        for lines in [1_000_u32, 2_600, 10_000, 200_000] {
-            let old: String = (0..lines)
-                .map(|n| blake3::hash(&n.to_le_bytes()).to_hex()[..24].to_owned() + "\n")
-                .collect();
-            let new = format!("{}edited{}", &old[..5000], &old[5010..]);
-            let undo = pack(&old, &new).unwrap();
-            assert!(undo.len() < 100 + old.len() / 2000, "{} bytes for {lines} lines", undo.len());
-            assert_eq!(unpack(&undo, &new).unwrap(), old);
-        }
-    }
 }

@@ -49,6 +49,7 @@ pub(super) struct Route {
     pub reach: Reach,
     pub proxy: Option<Proxy>,
     pub accept_invalid_certificates: bool,
+    pub idle_connections: usize,
 }
 
 pub(super) struct Clients {
@@ -96,7 +97,7 @@ impl Clients {
             .connect_timeout(CONNECT_TIMEOUT)
             .tcp_keepalive(None)
             .pool_idle_timeout(KEEP_ALIVE)
-            .pool_max_idle_per_host(if keep_alive { usize::MAX } else { 0 })
+            .pool_max_idle_per_host(if keep_alive { route.idle_connections } else { 0 })
             // Browsers send and forgive these, so servers have come to depend on it.
             .http1_title_case_headers()
             .http1_allow_obsolete_multiline_headers_in_responses(true)

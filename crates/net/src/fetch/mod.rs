@@ -131,6 +131,7 @@ impl Fetcher {
             reach: reach.clone(),
             proxy: request.proxy.clone(),
             accept_invalid_certificates: request.accept_invalid_certificates,
+            idle_connections: request.idle_connections,
         };
         let client = self.clients.get(route, &hop.url)?;
         let mut outgoing = reqwest::Request::new(hop.method.clone(), hop.url.clone());

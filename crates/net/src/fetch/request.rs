@@ -32,6 +32,8 @@ pub struct Request {
     pub follow_redirects: bool,
     /// For devices with self-signed certificates.
     pub accept_invalid_certificates: bool,
+    /// How many connections to the origin may stay open afterwards. Each keeps its read buffer.
+    pub idle_connections: usize,
     pub limits: Limits,
 }
 
@@ -50,6 +52,7 @@ impl Request {
             validators: None,
             follow_redirects: true,
             accept_invalid_certificates: false,
+            idle_connections: usize::MAX,
             limits: Limits::default(),
         }
     }

@@ -34,16 +34,30 @@ pub(crate) type Readings = HashMap<Purpose, Result<Arc<Reading>, String>>;
 pub(crate) struct Extractor {
     readers: Mutex<HashMap<Rules, Arc<Reader>>>,
     cores: Arc<Semaphore>,
+    pages_in_hand: Arc<()>,
 }
 
 impl Default for Extractor {
     fn default() -> Self {
         let cores = std::thread::available_parallelism().map_or(2, usize::from).max(2);
-        Self { readers: Mutex::default(), cores: Arc::new(Semaphore::new(cores)) }
+        Self {
+            readers: Mutex::default(),
+            cores: Arc::new(Semaphore::new(cores)),
+            pages_in_hand: Arc::default(),
+        }
     }
 }
 
 impl Extractor {
+    /// A check holds this from when its page has arrived until it has been recorded.
+    pub fn take_in_hand(&self) -> Arc<()> {
+        self.pages_in_hand.clone()
+    }
+
+    pub fn pages_in_hand(&self) -> usize {
+        Arc::strong_count(&self.pages_in_hand) - 1
+    }
+
     pub fn reader(&self, rules: &Rules) -> Result<Arc<Reader>, Problem> {
         let readers = || self.readers.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         if let Some(reader) = readers().get(rules) {

@@ -119,7 +119,7 @@ impl Watches {
 
     pub(crate) async fn check(&self, group: Group, urgency: Urgency) -> store::Result<Checked> {
         let loaded = self.fetch(&group, urgency).await;
-        let at = Timestamp::now();
+        let (at, _in_hand) = (Timestamp::now(), self.extractor.take_in_hand());
         let mut checked = Checked::default();
         let mut readings = HashMap::new();
         let mut eventful = Vec::new();

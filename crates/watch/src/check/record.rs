@@ -214,7 +214,7 @@ impl Watches {
                     sql("INSERT INTO watch_screenshots (version_id, jpeg) VALUES ($1, $2)");
                 insert.bind(id).bind(&jpeg[..]).execute(tx).await?;
             }
-            match (step.kind, step.excerpt) {
+            match (step.kind, step.summary.map(|summary| summary.excerpt)) {
                 (VersionKind::Change, Some(excerpt)) => {
                     outcome = Outcome::Changed { change_id: id, excerpt: excerpt.clone() };
                     let (title, url, place) = (title.clone(), watch.url.to_string(), place.clone());
