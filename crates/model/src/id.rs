@@ -13,6 +13,7 @@ macro_rules! with_id_types {
             DeliveryId,
             GrantId,
             JobId,
+            PeerId,
             SourceId,
             WatchId,
         }

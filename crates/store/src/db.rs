@@ -47,6 +47,25 @@ impl FromStr for Location {
     }
 }
 
+impl Location {
+    /// The machine that it is on, unless it is a file or a Unix socket.
+    pub fn host(&self) -> Option<&str> {
+        let Self::Postgres(options) = self else { return None };
+        Some(options.get_host())
+            .filter(|host| options.get_socket().is_none() && !host.starts_with('/'))
+    }
+
+    /// Connects to this address, whatever the host's name comes to mean. Not if the certificate is
+    /// checked against that name, which then does the same job.
+    pub fn pin(&mut self, address: std::net::IpAddr) {
+        if let Self::Postgres(options) = self
+            && !matches!(options.get_ssl_mode(), sqlx::postgres::PgSslMode::VerifyFull)
+        {
+            **options = options.clone().host(&address.to_string());
+        }
+    }
+}
+
 pub(crate) enum Pool {
     Sqlite { readers: SqlitePool, writer: Writer },
     Postgres(PgPool),
@@ -107,6 +126,36 @@ impl Db {
             }
         };
         Ok(Self(Arc::new(Shared { pool, wake, feed: LiveFeed::default(), _listener: listener })))
+    }
+
+    /// Someone else's database, as it is. Nothing can be written through this handle.
+    pub async fn read_only(location: &Location) -> Result<Self> {
+        let pool = match location {
+            Location::Sqlite(path) => {
+                let options = SqliteConnectOptions::new()
+                    .filename(path)
+                    .read_only(true)
+                    .row_buffer_size(1024);
+                Pool::Sqlite {
+                    readers: SqlitePool::connect_with(options.disable_statement_logging()).await?,
+                    writer: Writer::closed(),
+                }
+            }
+            Location::Postgres(options) => {
+                let options = options.clone().options([
+                    ("default_transaction_read_only", "on"),
+                    ("statement_timeout", "120s"),
+                ]);
+                let pool = PgPoolOptions::new().acquire_timeout(POSTGRES_CONNECT_TIMEOUT);
+                Pool::Postgres(pool.connect_with(options.disable_statement_logging()).await?)
+            }
+        };
+        Ok(Self(Arc::new(Shared {
+            pool,
+            wake: watch::Sender::new(()),
+            feed: LiveFeed::default(),
+            _listener: None,
+        })))
     }
 
     pub async fn migrate(&self) -> Result<()> {

@@ -14,6 +14,7 @@ pub mod settings;
 mod sqlite_writer;
 #[cfg(feature = "testing")]
 pub mod testing;
+pub mod text_index;
 mod tx;
 mod value;
 

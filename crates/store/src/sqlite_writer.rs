@@ -61,6 +61,10 @@ impl Writer {
         Self(sender)
     }
 
+    pub(crate) fn closed() -> Self {
+        Self(mpsc::unbounded_channel().0)
+    }
+
     pub(crate) async fn begin(&self) -> Result<Loan> {
         let (borrower, loan) = oneshot::channel();
         _ = self.0.send(Request::Begin(borrower));

@@ -11,6 +11,7 @@ mod edit;
 mod export;
 mod history;
 mod import;
+mod index;
 mod list;
 mod pacing;
 mod places;

@@ -25,6 +25,7 @@ pub use base_tiles::{Coding, EncodedTile};
 pub use layer::{Layer, Viewer};
 pub use observation::{HostName, Observation, standing};
 pub use read::ListedBuilding;
+pub use read::records::{Record, Records};
 pub use sources::Source;
 pub use write::{Load, LoadProgress};
 

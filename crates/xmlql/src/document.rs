@@ -196,6 +196,13 @@ impl<'a> Element<'a> {
         self.document.text(self.id)
     }
 
+    /// Without its own tags.
+    pub fn content_xml(self) -> String {
+        let mut xml = String::new();
+        self.document.write_content(self.id, &mut xml);
+        xml
+    }
+
     pub fn to_xml(self) -> String {
         let mut xml = String::new();
         self.document.write(self.id, &mut xml);

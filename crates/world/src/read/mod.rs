@@ -4,6 +4,7 @@ mod buildings;
 mod names;
 mod places;
 mod ranges;
+pub(crate) mod records;
 mod tiles;
 
 use atlas::{Prefix, Selection};

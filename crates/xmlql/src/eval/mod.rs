@@ -30,6 +30,18 @@ pub struct Part {
     pub xml: String,
 }
 
+impl Part {
+    /// Whether its markup, which came from elsewhere, can stand in an answer as it is.
+    pub fn is_well_formed(&self) -> bool {
+        let is_reference = |rest: &str| {
+            rest.split_once(';').is_some_and(|(name, _)| crate::text::reference(name).is_some())
+        };
+        !["<!", "<?"].iter().any(|markup| self.xml.contains(markup))
+            && self.xml.split('&').skip(1).all(is_reference)
+            && Document::parse(&format!("<part>{}</part>", self.xml)).is_ok()
+    }
+}
+
 /// Why an evaluation stopped, and the offset of the block or variable at fault.
 struct Stop(usize, String);
 
