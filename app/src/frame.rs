@@ -35,6 +35,7 @@ pub fn TopBar(#[prop(optional)] children: Option<Children>) -> impl IntoView {
             <nav aria-label="Main">
                 <A href="/" exact=true>"Map"</A>
                 {viewer.is_signed_in().then(|| view! { <crate::watch::WatchesLink /> })}
+                {viewer.is_signed_in().then(|| view! { <A href="/survey">"Survey"</A> })}
             </nav>
             <div class="top-bar-tools">{children.map(|children| children())}</div>
             <nav class="identity" aria-label="Account">{identity}</nav>

@@ -15,6 +15,7 @@ mod saved;
 #[cfg(feature = "ssr")]
 pub mod server;
 mod share;
+mod survey;
 mod tours;
 pub mod ui;
 mod viewer;
@@ -55,6 +56,7 @@ pub fn App() -> impl IntoView {
                 <Route path=path!("/watches/:id/edit") view=watch::EditPage />
                 <Route path=path!("/table") view=places::TablePage />
                 <Route path=path!("/look") view=look::LookPage />
+                <Route path=path!("/survey") view=survey::SurveyPage />
                 <Route path=path!("/account") view=account::AccountPage />
                 <Route path=path!("/login") view=account::SignInPage />
                 <Route path=path!("/join/:code") view=account::JoinPage />

@@ -8,6 +8,7 @@ import { selection } from "../support/places.ts";
 
 /** A new page belongs in this list. */
 const PAGES = [
+  "/survey",
   "/watches",
   "/watches/changes",
   "/watches/new",

@@ -12,26 +12,16 @@ mod table;
 use atlas::Selection;
 pub use go_to::GoTo;
 use leptos::prelude::*;
+pub(crate) use model::counted;
 pub use panel::SelectionPanel;
 pub use table::TablePage;
 
 use crate::map::use_map;
-use crate::ui::thousands;
 
 /// The grant in the link that the page was opened with.
 pub(crate) fn use_grant() -> Memo<Option<String>> {
     let link = use_map().link();
     Memo::new(move |_| link.read().grant.clone())
-}
-
-/// `1 host`, `2 hosts`.
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    let ending = match count {
-        1 => "",
-        _ if noun.ends_with('s') => "es",
-        _ => "s",
-    };
-    format!("{} {noun}{ending}", thousands(count))
 }
 
 /// A selection as people write it, which for a docked host is just its name.

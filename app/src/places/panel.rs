@@ -33,6 +33,8 @@ fn Panel(selection: Selection) -> impl IntoView {
             </div>
         }
     });
+    let survey = (matches!(selection, Selection::Prefix(_)) && use_context::<Saved>().is_none())
+        .then(|| view! { <crate::survey::SurveyBlock range=selection.to_string() /> });
     view! {
         <section class="panel selection" aria-label="Selection">
             <header>
@@ -40,6 +42,7 @@ fn Panel(selection: Selection) -> impl IntoView {
                 <button type="button" class="quiet small" aria-label="Clear selection"
                     on:click=move |_| map.clear_selection()>"×"</button>
             </header>
+            {survey}
             <Facts selection grant=grant.into() />
             {data}
         </section>

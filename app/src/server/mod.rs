@@ -15,6 +15,7 @@ use leptos::prelude::expect_context;
 use model::{Caller, Problem};
 use net::{Fetcher, Resolver};
 use store::Db;
+use survey::{NameAddresses, RangeHosts, Survey};
 use url::Url;
 use watch::Watches;
 use world::World;
@@ -28,6 +29,7 @@ pub struct Services {
     pub accounts: Accounts,
     pub world: World,
     pub city: city::City,
+    pub survey: Survey,
     pub watches: Watches,
     pub callbacks: Callbacks,
     pub channels: Channels,
@@ -37,12 +39,26 @@ impl Services {
     pub fn new(db: &Db, resolver: Resolver, site: Site) -> Self {
         let fetcher = Fetcher::new(resolver.clone());
         let accounts = Accounts::new(db);
-        let world = World::new(db.clone(), resolver);
-        let watches = Watches::new(db, &accounts, &world, &fetcher);
+        let world = World::new(db.clone(), resolver.clone());
+        let survey = Survey::new(db, &accounts, &world, &resolver);
+        let watches = Watches::new(db, &accounts, &world, &fetcher)
+            .with_built_in("name", NameAddresses(survey.clone()))
+            .with_built_in("range", RangeHosts(survey.clone()));
         let callbacks = Callbacks::new(db, &accounts, &watches, fetcher.guard());
         let channels = Channels::new(db, &accounts, &fetcher, subjects::of(&watches));
         let city = city::City::new(db, &world);
-        Self { city, site, db: db.clone(), callbacks, fetcher, accounts, world, watches, channels }
+        Self {
+            survey,
+            city,
+            site,
+            db: db.clone(),
+            callbacks,
+            fetcher,
+            accounts,
+            world,
+            watches,
+            channels,
+        }
     }
 }
 

@@ -15,24 +15,10 @@ pub fn MovingPage() -> impl IntoView {
     view! { <Page title="Watches" private=true><Tabs /><Import /><Export /><Bookmarklet /></Page> }
 }
 
-/// Through the REST API, where the file is the body and so is never copied into this program.
 async fn upload(file: web_sys::File, paused: bool) -> Result<ImportReport, Problem> {
-    let cut_off = |_| {
-        Problem::Unavailable(
-            "The upload did not finish. Import the file again; nothing is made twice.".into(),
-        )
-    };
-    let request = gloo_net::http::Request::post(&format!("/api/v1/watches/import?paused={paused}"))
-        .body(file);
     let text =
-        request.map_err(cut_off)?.send().await.map_err(cut_off)?.text().await.map_err(cut_off)?;
-    serde_json::from_str(&text).map_err(|_| {
-        let problem: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
-        Problem::invalid(
-            "file",
-            problem["detail"].as_str().unwrap_or("The server refused the file."),
-        )
-    })
+        crate::ui::post_file(&format!("/api/v1/watches/import?paused={paused}"), file).await?;
+    serde_json::from_str(&text).map_err(|error| Problem::Internal(error.to_string()))
 }
 
 #[component]

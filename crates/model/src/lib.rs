@@ -14,6 +14,7 @@ mod problem;
 pub mod rules;
 pub mod search;
 pub mod settings;
+pub mod survey;
 mod time;
 pub mod watch;
 pub mod watchlist;
@@ -24,3 +25,21 @@ pub use event::{Event, Frame};
 pub use listing::{Listing, Paging};
 pub use problem::Problem;
 pub use time::Timestamp;
+
+/// `1234567` as `1,234,567`.
+pub fn thousands(number: u64) -> String {
+    match number {
+        0..1000 => number.to_string(),
+        _ => format!("{},{:03}", thousands(number / 1000), number % 1000),
+    }
+}
+
+/// `1 name`, `1,234 addresses`.
+pub fn counted(count: u64, noun: &str) -> String {
+    let ending = match count {
+        1 => "",
+        _ if noun.ends_with('s') => "es",
+        _ => "s",
+    };
+    format!("{} {noun}{ending}", thousands(count))
+}

@@ -28,7 +28,10 @@ pub enum LookupError {
 
 /// A caching DNS client. Clones share the cache.
 #[derive(Clone, Debug)]
-pub struct Resolver(Arc<Result<TokioResolver, NetError>>);
+pub struct Resolver {
+    client: Arc<Result<TokioResolver, NetError>>,
+    given: Option<SocketAddr>,
+}
 
 impl Resolver {
     /// Asks `server` and nothing else, not even the hosts file; or, given none, what the system asks.
@@ -39,14 +42,23 @@ impl Resolver {
             Some(server) => Ok(asking_only(server)),
             None => TokioResolver::builder_tokio(),
         };
-        Self(Arc::new(builder.and_then(|mut builder| {
+        let client = Arc::new(builder.and_then(|mut builder| {
             let options = builder.options_mut();
             // A host stands at its IPv4 addresses whichever family is dialled, so ask for both.
             options.ip_strategy = LookupIpStrategy::Ipv4AndIpv6;
             options.negative_max_ttl = Some(LONGEST_REMEMBERED_ABSENCE);
             options.preserve_intermediates = false;
             builder.build()
-        })))
+        }));
+        Self { client, given: server }
+    }
+
+    /// The server that is asked first, for callers that send their own queries.
+    pub fn server(&self) -> Option<SocketAddr> {
+        self.given.or_else(|| {
+            let (config, _) = hickory_resolver::system_conf::read_system_conf().ok()?;
+            Some(SocketAddr::new(config.name_servers.first()?.ip, 53))
+        })
     }
 
     /// The addresses of a name or address literal, IPv4 first and in order. Never empty.
@@ -55,7 +67,7 @@ impl Resolver {
             return Ok(addresses);
         }
         let name = Name::from_str_relaxed(host).map_err(|_| LookupError::Invalid(host.into()))?;
-        let resolver = self.0.as_ref().as_ref().map_err(|error| LookupError::Failed {
+        let resolver = self.client.as_ref().as_ref().map_err(|error| LookupError::Failed {
             name: host.into(),
             cause: format!("this machine has no usable DNS settings ({error}); give --resolver"),
         })?;

@@ -32,7 +32,10 @@ impl Source {
         if self.built_in_label().is_some() {
             return Ok(Some(false));
         }
-        sql("SELECT published FROM sources WHERE id = $1").bind(self).optional(tx).await
+        sql("SELECT published FROM sources WHERE id = $1 AND NOT removing")
+            .bind(self)
+            .optional(tx)
+            .await
     }
 }
 
@@ -107,6 +110,15 @@ impl World {
         self.edit_throughout(if published { Edit::Publish } else { Edit::Withdraw }, scope).await
     }
 
+    /// For a source just made, which spares going through its layer.
+    pub async fn publish_empty_source(&self, tx: &mut Tx, id: SourceId) -> store::Result<()> {
+        sql("UPDATE sources SET published = TRUE WHERE id = $1")
+            .bind(id)
+            .execute(tx)
+            .await
+            .map(drop)
+    }
+
     /// Takes all of a source's observations off the map, and keeps the source.
     pub async fn empty_source(&self, caller: &Caller, id: SourceId) -> Result<(), Problem> {
         self.edit_throughout(Edit::Remove, self.scope_of(caller, id).await?).await
@@ -114,7 +126,9 @@ impl World {
 
     /// Undoes a source. It stays listed until it is empty, so an interrupted undo can be repeated.
     pub async fn remove_source(&self, caller: &Caller, id: SourceId) -> Result<(), Problem> {
-        self.empty_source(caller, id).await?;
+        let scope = self.scope_of(caller, id).await?;
+        sql("UPDATE sources SET removing = TRUE WHERE id = $1").bind(id).commit(&self.db).await?;
+        self.edit_throughout(Edit::Remove, scope).await?;
         sql("DELETE FROM sources WHERE id = $1").bind(id).commit(&self.db).await?;
         Ok(())
     }

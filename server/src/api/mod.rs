@@ -11,6 +11,7 @@ mod extract;
 mod jobs;
 mod presence;
 mod shares;
+mod survey;
 mod tiles;
 mod watches;
 mod watchlists;
@@ -44,6 +45,7 @@ fn routes() -> Routes {
         .merge(jobs::routes())
         .merge(addresses::routes())
         .merge(shares::routes())
+        .merge(survey::routes())
         .merge(tiles::routes())
         .merge(city::routes())
         .merge(presence::routes())

@@ -14,7 +14,10 @@ use world::{Layer, Load, World};
 
 use crate::options::{Dns, Output, Storage};
 
-async fn open(storage: &Storage, resolver: net::Resolver) -> Result<(Db, World, Caller)> {
+pub(super) async fn open(
+    storage: &Storage,
+    resolver: net::Resolver,
+) -> Result<(Db, World, Caller)> {
     let db = storage.open().await?;
     let owner = Caller::Account(accounts::Accounts::new(&db).owner().await?);
     Ok((db.clone(), World::new(db, resolver), owner))

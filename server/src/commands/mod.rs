@@ -2,10 +2,10 @@
 
 mod access;
 mod map;
-#[allow(dead_code)]
 mod progress;
 mod read_pdf;
 mod serve;
+mod survey;
 mod watches;
 
 #[derive(clap::Subcommand)]
@@ -18,6 +18,14 @@ pub enum Command {
     Token(access::Token),
     /// Add, list, check, import and export watches
     Watch(Box<watches::Watch>),
+    /// Add the names and addresses in files to the map
+    Import(survey::Import),
+    /// Import the files in a folder, once, and put them away
+    Spool(survey::Spool),
+    /// Ask DNS for the name of every address in a range
+    Sweep(survey::Sweep),
+    /// Run a browsing proxy on this machine, which counts visits by host
+    Proxy(survey::Proxy),
     /// Print part of the map as XML, CSV or JSON
     Export(map::Export),
     /// Replace the base map with a newer routing table
@@ -33,6 +41,10 @@ impl Command {
         match self {
             Self::Serve(command) => command.run().await,
             Self::Login(command) => command.run().await,
+            Self::Import(command) => command.run().await,
+            Self::Spool(command) => command.run().await,
+            Self::Sweep(command) => command.run().await,
+            Self::Proxy(command) => command.run().await,
             Self::Export(command) => command.run().await,
             Self::Basemap(command) => command.run().await,
             Self::Synthetic(command) => command.run().await,

@@ -33,6 +33,7 @@ impl Bar {
     }
 
     /// Shows a job, whichever process runs it, until it is done. Any other end is an error.
+    #[allow(dead_code, reason = "for commands that leave their work to a job")]
     pub async fn follow(db: &Db, caller: &Caller, mut job: Job) -> Result<Job> {
         let (bar, mut wakeups) = (Self::new(&job.title)?, db.wakeups());
         loop {

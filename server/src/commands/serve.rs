@@ -70,6 +70,8 @@ pub struct Serve {
     #[arg(long, env = "CYBERSCAPE_CLIENT_DIR", value_name = "DIR")]
     client_dir: Option<PathBuf>,
     #[command(flatten)]
+    survey: super::survey::Serving,
+    #[command(flatten)]
     storage: Storage,
     #[command(flatten)]
     dns: Dns,
@@ -112,6 +114,7 @@ impl Serve {
                     .run_until_cancelled_owned(self.serve_subscribers(&services, address)?),
             );
         }
+        self.survey.start(&services.survey, &tasks, &shutdown).await?;
         tasks.spawn(server.into_future());
         let work = async {
             while !ready {
@@ -152,6 +155,7 @@ impl Serve {
             host_gap: Duration::from_millis(self.host_gap_ms.into()),
         };
         tasks.spawn(services.watches.clone().run(pace, shutdown.clone()));
+        tasks.spawn(services.survey.clone().run(shutdown.clone()));
         tasks.spawn(services.channels.clone().run(shutdown.clone()));
         let pruning = store::events::prune_hourly(services.db.clone(), store::events::KEPT_FOR);
         tasks.spawn(shutdown.clone().run_until_cancelled_owned(pruning));
@@ -218,7 +222,7 @@ async fn migrate(db: &Db) -> Result<bool> {
     }
 }
 
-async fn stop_signal() -> std::io::Result<()> {
+pub(super) async fn stop_signal() -> std::io::Result<()> {
     #[cfg(unix)]
     {
         use tokio::signal::unix::{SignalKind, signal};

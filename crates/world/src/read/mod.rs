@@ -1,6 +1,7 @@
 //! Reading the world: tiles, and the facts about a selection.
 
 mod buildings;
+mod hosts;
 mod names;
 mod places;
 mod ranges;

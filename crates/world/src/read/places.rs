@@ -149,7 +149,7 @@ impl World {
         let all = lots.iter().filter_map(|lot| lot.address()).map(IpAddr::V4).chain(ipv6);
         details.other_addresses = all.filter(|address| Some(*address) != details.ip).collect();
         details.former_addresses =
-            sql("SELECT address FROM former_addresses WHERE layer = $1 AND name = $2
+            sql("SELECT address FROM former_addresses WHERE layer IN (0, $1) AND name = $2
                  ORDER BY left_at DESC, address")
             .bind(viewer.account)
             .bind(name)

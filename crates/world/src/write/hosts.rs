@@ -29,7 +29,7 @@ impl World {
         host: &str,
         addresses: &[IpAddr],
     ) -> Result<Place> {
-        let (host, now) = (Host::new(account, source, host), Timestamp::now());
+        let (host, now) = (Host::new(Layer::Account(account), source, host), Timestamp::now());
         let stored = host.stored(tx).await?;
         let was_published = stored.iter().any(Entry::is_published);
         let seen = host.entries(addresses, now, was_published);
@@ -52,7 +52,7 @@ impl World {
         source: Source,
         host: &str,
     ) -> Result<()> {
-        let host = Host::new(account, source, host);
+        let host = Host::new(Layer::Account(account), source, host);
         let lots: Vec<_> = host.stored(tx).await?.iter().map(|entry| entry.lot).collect();
         Edit::Remove.apply(tx, host.scope(), &lots).await?;
         sql("DELETE FROM former_addresses WHERE layer = $1 AND name = $2")
@@ -65,14 +65,14 @@ impl World {
 }
 
 /// Whether two answers share an IPv4 address or, if neither has one, an IPv6 address.
-fn overlap(stored: &[Entry], seen: &[Entry]) -> bool {
+pub(super) fn overlap(stored: &[Entry], seen: &[Entry]) -> bool {
     let has_lot = |entry: &Entry| entry.lot.address().is_some();
     let is_docked = !stored.iter().chain(seen).any(has_lot);
     (seen.iter().filter(|entry| is_docked || has_lot(entry)))
         .any(|entry| stored.iter().any(|known| known.has_key_of(entry)))
 }
 
-struct Host {
+pub(super) struct Host {
     layer: Layer,
     source: Source,
     text: String,
@@ -81,10 +81,10 @@ struct Host {
 }
 
 impl Host {
-    fn new(account: AccountId, source: Source, host: &str) -> Self {
+    pub fn new(layer: Layer, source: Source, host: &str) -> Self {
         let text = dock_name(host);
         let (name, literal) = (HostName::parse(&text), text.parse().ok());
-        Self { layer: Layer::Account(account), source, text, name, literal }
+        Self { layer, source, text, name, literal }
     }
 
     fn name_text(&self) -> &str {
@@ -96,7 +96,7 @@ impl Host {
     }
 
     /// In order, so the first is where the host stands.
-    fn entries(&self, addresses: &[IpAddr], at: Timestamp, publish: bool) -> Vec<Entry> {
+    pub fn entries(&self, addresses: &[IpAddr], at: Timestamp, publish: bool) -> Vec<Entry> {
         let addresses: Vec<_> = match addresses {
             _ if self.literal.is_some() => vec![self.literal],
             [] => vec![None],
@@ -110,7 +110,7 @@ impl Host {
         entries
     }
 
-    async fn stored(&self, tx: &mut Tx) -> Result<Vec<Entry>> {
+    pub async fn stored(&self, tx: &mut Tx) -> Result<Vec<Entry>> {
         let literal_lot = self.literal.map(|ip| Lot::from(&standing(&self.text, &[ip])));
         let rows: Vec<(Lot, String, Timestamp, u64, u8)> =
             sql("SELECT lot, ipv6, last_seen, hits, exposure FROM observations
@@ -134,7 +134,7 @@ impl Host {
         Ok(rows.into_iter().map(entry).collect())
     }
 
-    async fn replace(&self, tx: &mut Tx, stored: &[Entry], mut seen: Vec<Entry>) -> Result<()> {
+    pub async fn replace(&self, tx: &mut Tx, stored: &[Entry], mut seen: Vec<Entry>) -> Result<()> {
         let is_seen = |known: &&Entry| seen.iter().any(|entry| entry.has_key_of(known));
         let left: Vec<_> = stored.iter().filter(|known| !is_seen(known)).collect();
         if !left.is_empty() {

@@ -7,14 +7,13 @@ use std::io;
 
 use model::{Problem, Timestamp};
 use store::{Dialect, Tx, sql};
-use tokio::sync::mpsc;
 
 use super::sorter::Sorter;
-use super::{index_names, record};
+use super::{index_names, record, take_turn};
 use crate::observation::{Entry, Lot};
 use crate::{Layer, Observation, Source, World};
 
-/// A power of two, and few enough that other writers do not wait long.
+/// Few enough that other writers do not wait long.
 const ROWS_PER_TRANSACTION: usize = 8 * store::ROWS_PER_STATEMENT;
 
 /// Observations gathered for [`World::load`].
@@ -68,7 +67,8 @@ fn decode_name(record: &[u8]) -> Option<(String, Lot, bool)> {
 }
 
 impl World {
-    /// Commits as it goes. If it is interrupted, [`World::empty_source`] makes it safe to repeat.
+    /// Commits as it goes. Hits are the source's totals rather than additions to them, so a load
+    /// that was interrupted, or whose input has grown, can be repeated and counts nothing twice.
     pub async fn load(
         &self,
         layer: Layer,
@@ -77,11 +77,15 @@ impl World {
         mut report: impl FnMut(LoadProgress),
     ) -> Result<(), Problem> {
         let (mut names, mut name_count, mut done) = (Sorter::default(), 0, 0);
-        let mut batches = in_batches(load.sorter, decode_entry);
+        let mut batches =
+            load.sorter.into_batches(ROWS_PER_TRANSACTION, decode_entry, Entry::has_key_of);
         while let Some(batch) = batches.recv().await {
-            let batch = batch.map_err(scratch_failed)?;
+            let mut batch = batch.map_err(scratch_failed)?;
             done += batch.len() as u64;
+            // Records sort by their bytes, in which a time can stand where another has more text.
+            batch.sort_unstable();
             let mut tx = self.db.begin().await?;
+            discount_known(&mut tx, source, &mut batch).await?;
             let mut entries = record(&mut tx, layer, source, batch).await?;
             analyze_on_doubling(&mut tx, "ANALYZE observations, cells", done).await?;
             tx.commit().await?;
@@ -91,7 +95,8 @@ impl World {
             let sorting = tokio::task::spawn_blocking(move || push_names(names, &entries));
             names = sorting.await.map_err(io::Error::from).flatten().map_err(scratch_failed)?;
         }
-        let (mut batches, mut done) = (in_batches(names, decode_name), 0);
+        let (mut batches, mut done) =
+            (names.into_batches(ROWS_PER_TRANSACTION, decode_name, |_, _| false), 0);
         while let Some(batch) = batches.recv().await {
             let batch = batch.map_err(scratch_failed)?;
             let rows: Vec<_> =
@@ -109,7 +114,7 @@ impl World {
 
 /// A load outruns autovacuum, and without statistics PostgreSQL reads a whole layer for each batch.
 async fn analyze_on_doubling(tx: &mut Tx, statement: &'static str, done: u64) -> store::Result<()> {
-    let is_due = done >= ROWS_PER_TRANSACTION as u64 && done.is_power_of_two();
+    let is_due = (done / ROWS_PER_TRANSACTION as u64).is_power_of_two();
     if is_due && tx.dialect() == Dialect::Postgres {
         sql(statement).execute(tx).await?;
     }
@@ -126,25 +131,27 @@ fn push_names(mut names: Sorter, entries: &[Entry]) -> io::Result<Sorter> {
     Ok(names)
 }
 
-/// Merges on a thread of its own, one batch ahead of the database.
-fn in_batches<T: Send + 'static>(
-    sorter: Sorter,
-    decode: fn(&[u8]) -> Option<T>,
-) -> mpsc::Receiver<io::Result<Vec<T>>> {
-    let (sender, receiver) = mpsc::channel(1);
-    tokio::task::spawn_blocking(move || {
-        let mut batch = Vec::new();
-        let drained = sorter.drain(|record| {
-            batch.push(decode(record).ok_or(io::ErrorKind::InvalidData)?);
-            if batch.len() == ROWS_PER_TRANSACTION {
-                let full = std::mem::take(&mut batch);
-                sender.blocking_send(Ok(full)).map_err(|_| io::ErrorKind::BrokenPipe)?;
+/// Takes the hits that `source` already holds for each key off its earliest entries, which leaves
+/// those that are new.
+async fn discount_known(tx: &mut Tx, source: Source, sorted: &mut [Entry]) -> store::Result<()> {
+    let mut lots: Vec<_> = sorted.iter().filter(|new| new.hits > 0).map(|new| (new.lot,)).collect();
+    lots.dedup();
+    take_turn(tx).await?;
+    for chunk in lots.chunks(store::ROWS_PER_STATEMENT) {
+        let known = sql("SELECT lot, name, ipv6, hits FROM observations
+                         WHERE lot IN ($rows) AND source = $1 AND hits > 0");
+        let known: Vec<(Lot, String, String, u64)> =
+            known.bind(source).rows(chunk.iter().copied()).all(&mut *tx).await?;
+        for (lot, name, ipv6, mut hits) in known {
+            let order = |new: &Entry| (new.lot, &new.name, &new.ipv6).cmp(&(lot, &name, &ipv6));
+            let first = sorted.partition_point(|new| order(new).is_lt());
+            for new in sorted[first..].iter_mut().take_while(|new| order(new).is_eq()) {
+                let counted = hits.min(new.hits);
+                (hits, new.hits) = (hits - counted, new.hits - counted);
             }
-            Ok(())
-        });
-        sender.blocking_send(drained.map(|()| batch)).ok();
-    });
-    receiver
+        }
+    }
+    Ok(())
 }
 
 fn scratch_failed(error: io::Error) -> Problem {

@@ -3,6 +3,7 @@
 mod edit;
 mod hosts;
 mod load;
+mod moves;
 mod roll_ups;
 mod sorter;
 
@@ -11,7 +12,9 @@ use store::{Dialect, ROWS_PER_STATEMENT, Result, Tx, sql};
 
 pub(crate) use self::edit::{Edit, Scope};
 pub use self::load::{Load, LoadProgress};
+pub use self::moves::KnownName;
 pub(crate) use self::roll_ups::refresh;
+pub use self::sorter::Sorter;
 use crate::observation::{Entry, Lot, exposure};
 use crate::{Layer, Observation, Source, World};
 
@@ -99,7 +102,9 @@ async fn store_entries(
         .rows(rows)
         .execute(tx)
         .await?;
-        if layer != Layer::Commons {
+        if chunk.iter().all(|group| group[0].is_published()) {
+            published_lots.extend(chunk.iter().map(|group| group[0].lot));
+        } else {
             let lots = sql("SELECT DISTINCT lot FROM observations
                             WHERE lot IN ($rows) AND layer = $1 AND exposure = 2");
             let lots = lots.bind(layer).rows(chunk.iter().map(|group| (group[0].lot,)));

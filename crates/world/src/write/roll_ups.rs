@@ -4,14 +4,16 @@
 use atlas::tile::ROLL_UP_LENGTHS;
 use store::{ROWS_PER_STATEMENT, Result, Tx, sql, sql_built};
 
+use super::DAY_MS;
 use crate::Layer;
 use crate::observation::{Lot, parent_size};
 
 const UPSERT: &str =
     "ON CONFLICT (layer, length, parent, lot) DO UPDATE SET hosts = excluded.hosts,
-    names = excluded.names, hits = excluded.hits, busiest = excluded.busiest
-    WHERE (cells.hosts, cells.names, cells.hits, cells.busiest)
-        <> (excluded.hosts, excluded.names, excluded.hits, excluded.busiest)";
+    names = excluded.names, hits = excluded.hits, busiest = excluded.busiest,
+    seen_day = excluded.seen_day
+    WHERE (cells.hosts, cells.names, cells.hits, cells.busiest, cells.seen_day)
+        <> (excluded.hosts, excluded.names, excluded.hits, excluded.busiest, excluded.seen_day)";
 
 /// Brings the cells over `lots` up to date, and announces it if the layer looks different.
 /// `shrank` says that observations may have left it.
@@ -52,10 +54,11 @@ pub(crate) async fn refresh(
 /// The rank in `busiest` is twice the hits, capped to fit, plus one for having a name.
 async fn total_lots(tx: &mut Tx, layer: Layer, lots: &[Lot]) -> Result<u64> {
     sql_built(format!(
-        "INSERT INTO cells (layer, length, parent, lot, hosts, names, hits, busiest)
+        "INSERT INTO cells (layer, length, parent, lot, hosts, names, hits, busiest, seen_day)
          SELECT $1, 32, lot - lot % 16, lot, 1, COUNT(DISTINCT NULLIF(name, '')), SUM(hits),
              (CASE WHEN SUM(hits) < 1000000000 THEN SUM(hits) ELSE 1000000000 END * 2
-                 + MAX(CASE WHEN name = '' THEN 0 ELSE 1 END)) * 4294967296 + lot % 4294967296
+                 + MAX(CASE WHEN name = '' THEN 0 ELSE 1 END)) * 4294967296 + lot % 4294967296,
+             MAX(last_seen) / {DAY_MS}
          FROM observations o WHERE lot IN ($rows) AND {} GROUP BY lot {UPSERT}",
         layer.shows()
     ))
@@ -67,8 +70,9 @@ async fn total_lots(tx: &mut Tx, layer: Layer, lots: &[Lot]) -> Result<u64> {
 
 async fn total_cells(tx: &mut Tx, layer: Layer, length: u8, starts: &[Lot]) -> Result<u64> {
     sql_built(format!(
-        "INSERT INTO cells (layer, length, parent, lot, hosts, names, hits, busiest)
-         SELECT $1, $2, parent - parent % $3, parent, SUM(hosts), SUM(names), SUM(hits), MAX(busiest)
+        "INSERT INTO cells (layer, length, parent, lot, hosts, names, hits, busiest, seen_day)
+         SELECT $1, $2, parent - parent % $3, parent, SUM(hosts), SUM(names), SUM(hits), MAX(busiest),
+             MAX(seen_day)
          FROM cells below WHERE layer = $1 AND length = $2 + 4 AND parent IN ($rows)
          GROUP BY parent {UPSERT}"
     ))

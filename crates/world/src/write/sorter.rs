@@ -6,13 +6,16 @@ use std::collections::binary_heap::PeekMut;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 
+use tokio::sync::mpsc;
+
 const RUN_BYTES: usize = 16 << 20;
 const FILE_BUFFER_BYTES: usize = 64 << 10;
 
-pub(super) struct Sorter {
+pub struct Sorter {
     run_bytes: usize,
     bytes: Vec<u8>,
-    spans: Vec<(u32, u16)>,
+    /// The first eight bytes of each record, which settle most comparisons, then where it is.
+    spans: Vec<(u64, u32, u16)>,
     runs: Vec<BufReader<File>>,
 }
 
@@ -27,16 +30,23 @@ impl Sorter {
     pub fn push(&mut self, parts: &[&[u8]]) -> io::Result<()> {
         let start = self.bytes.len();
         parts.iter().for_each(|part| self.bytes.extend_from_slice(part));
-        self.spans.push((start as u32, (self.bytes.len() - start) as u16));
-        if self.bytes.len() >= self.run_bytes { self.spill() } else { Ok(()) }
+        let (record, mut lead) = (&self.bytes[start..], [0; 8]);
+        lead.iter_mut().zip(record).for_each(|(lead, byte)| *lead = *byte);
+        self.spans.push((u64::from_be_bytes(lead), start as u32, record.len() as u16));
+        if self.bytes.len() + size_of_val(&self.spans[..]) >= self.run_bytes {
+            self.spill()
+        } else {
+            Ok(())
+        }
     }
 
     fn spill(&mut self) -> io::Result<()> {
-        let record = |(start, length): (u32, u16)| &self.bytes[start as usize..][..length.into()];
-        self.spans.sort_unstable_by_key(|span| record(*span));
+        let record =
+            |(_, start, length): (u64, u32, u16)| &self.bytes[start as usize..][..length.into()];
+        self.spans.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| record(*a).cmp(record(*b))));
         let mut file = BufWriter::with_capacity(FILE_BUFFER_BYTES, tempfile::tempfile()?);
         for span in self.spans.drain(..) {
-            file.write_all(&span.1.to_le_bytes())?;
+            file.write_all(&span.2.to_le_bytes())?;
             file.write_all(record(span))?;
         }
         let mut file = file.into_inner()?;
@@ -66,6 +76,31 @@ impl Sorter {
             }
         }
         Ok(())
+    }
+
+    /// Merges on a thread of its own, one batch ahead of the caller. A batch outgrows `size` only
+    /// to keep items together that are `alike`.
+    pub fn into_batches<T: Send + 'static>(
+        self,
+        size: usize,
+        decode: fn(&[u8]) -> Option<T>,
+        alike: fn(&T, &T) -> bool,
+    ) -> mpsc::Receiver<io::Result<Vec<T>>> {
+        let (sender, receiver) = mpsc::channel(1);
+        tokio::task::spawn_blocking(move || {
+            let mut batch = Vec::new();
+            let drained = self.drain(|record| {
+                let item = decode(record).ok_or(io::ErrorKind::InvalidData)?;
+                if batch.len() >= size && !batch.last().is_some_and(|last| alike(last, &item)) {
+                    let full = std::mem::take(&mut batch);
+                    sender.blocking_send(Ok(full)).map_err(|_| io::ErrorKind::BrokenPipe)?;
+                }
+                batch.push(item);
+                Ok(())
+            });
+            sender.blocking_send(drained.map(|()| batch)).ok();
+        });
+        receiver
     }
 }
 
