@@ -21,21 +21,29 @@ fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=../style");
 
     let mut files = vec![
-        ("main.css", "text/css", stylesheet()?.into_bytes()),
-        ("fonts/inter.woff2", "font/woff2", fs::read("../style/fonts/inter.woff2")?),
-        ("icon.svg", "image/svg+xml", fs::read("../style/icon.svg")?),
+        ("main.css".to_owned(), "text/css", stylesheet()?.into_bytes()),
+        ("fonts/inter.woff2".into(), "font/woff2", fs::read("../style/fonts/inter.woff2")?),
+        ("icon.svg".into(), "image/svg+xml", fs::read("../style/icon.svg")?),
     ];
     if env::var_os("CYBERSCAPE_SKIP_CLIENT").is_none() {
         for source in CLIENT_SOURCES {
             println!("cargo::rerun-if-changed=../{source}");
         }
-        build_client(&out, release)?;
-        files.push(("frontend.js", "text/javascript", fs::read(out.join("frontend.js"))?));
-        files.push((
-            "frontend_bg.wasm",
-            "application/wasm",
-            fs::read(out.join("frontend_bg.wasm"))?,
-        ));
+        // Linking twice takes too long for development, where one client has every page.
+        let clients: &[_] = if release {
+            &[("frontend", "map"), ("pages", "pages")]
+        } else {
+            &[("frontend", "map,pages")]
+        };
+        for (name, features) in clients {
+            build_client(&out, release, name, features)?;
+            for (file, content_type) in [
+                (format!("{name}.js"), "text/javascript"),
+                (format!("{name}_bg.wasm"), "application/wasm"),
+            ] {
+                files.push((file.clone(), content_type, fs::read(out.join(file))?));
+            }
+        }
     }
 
     let mut version = DefaultHasher::new();
@@ -72,7 +80,7 @@ fn stylesheet() -> Result<String> {
         .collect()
 }
 
-fn build_client(out: &Path, release: bool) -> Result<()> {
+fn build_client(out: &Path, release: bool, name: &str, features: &str) -> Result<()> {
     let profile = if release { "wasm-release" } else { "wasm-dev" };
     // Cargo locks a folder for each profile, so this build can share the outer one's cache.
     let build_dir = out.ancestors().nth(4).context("OUT_DIR is inside the build folder")?;
@@ -81,6 +89,7 @@ fn build_client(out: &Path, release: bool) -> Result<()> {
     let flags = if erased { "--cfg\x1ferase_components" } else { "" };
     let status = Command::new(env::var("CARGO")?)
         .args(["build", "--package", "frontend", "--target", WASM, "--profile", profile])
+        .args(["--no-default-features", "--features", features])
         .env("CARGO_TARGET_DIR", out.join("client"))
         .env("CARGO_BUILD_BUILD_DIR", build_dir)
         .env("CARGO_ENCODED_RUSTFLAGS", flags)
@@ -90,6 +99,7 @@ fn build_client(out: &Path, release: bool) -> Result<()> {
     ensure!(status.success(), "the client did not build; it needs `rustup target add {WASM}`");
     wasm_bindgen_cli_support::Bindgen::new()
         .input_path(out.join("client").join(WASM).join(profile).join("frontend.wasm"))
+        .out_name(name)
         .web(true)?
         .demangle(false)
         .remove_name_section(release)

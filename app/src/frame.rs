@@ -34,8 +34,11 @@ pub fn TopBar(#[prop(optional)] children: Option<Children>) -> impl IntoView {
             <a class="brand" href="/">"Cyberscape"</a>
             <nav aria-label="Main">
                 <A href="/" exact=true>"Map"</A>
-                {viewer.is_signed_in().then(|| view! { <crate::watch::WatchesLink /> })}
-                {viewer.is_signed_in().then(|| view! { <A href="/survey">"Survey"</A> })}
+                {viewer.is_signed_in().then(|| view! {
+                    <crate::watch::WatchesLink />
+                    <A href="/survey">"Survey"</A>
+                    <A href="/search">"Search"</A>
+                })}
             </nav>
             <div class="top-bar-tools">{children.map(|children| children())}</div>
             <nav class="identity" aria-label="Account">{identity}</nav>

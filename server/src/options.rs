@@ -4,6 +4,8 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use app::server::{Services, Site};
+use model::Caller;
 use store::{Db, Location};
 
 #[derive(clap::Args)]
@@ -36,6 +38,14 @@ impl Storage {
             Some(url) => url.parse().context("--database-url cannot be used"),
             None => Ok(Location::Sqlite(self.folder()?.join("cyberscape.db"))),
         }
+    }
+
+    /// For a command that acts as the owner.
+    pub async fn services(&self, dns: &Dns) -> Result<(Services, Caller)> {
+        let nowhere = Site { listen: ([127, 0, 0, 1], 0).into(), public_url: None };
+        let services = Services::new(&self.open().await?, dns.resolver(), nowhere);
+        let owner = Caller::Account(services.accounts.owner().await?);
+        Ok((services, owner))
     }
 
     pub async fn open(&self) -> Result<Db> {

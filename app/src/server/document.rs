@@ -7,10 +7,10 @@ use leptos::prelude::*;
 use leptos_axum::ResponseOptions;
 use leptos_meta::MetaTags;
 
-use crate::App;
+use crate::{MapApp, PagesApp};
 
-/// `assets` is the path of the folder that holds the client and the styles.
-pub fn document(assets: String) -> impl IntoView {
+/// `assets` is the path of the folder that holds the styles and `client`, which hydrates this page.
+pub fn document(assets: String, client: &str, is_map: bool) -> impl IntoView + use<> {
     let nonce = use_nonce().map(|nonce| nonce.to_string()).unwrap_or_default();
     let policy = format!(
         "default-src 'self'; script-src 'self' 'wasm-unsafe-eval' 'nonce-{nonce}'; \
@@ -21,7 +21,7 @@ pub fn document(assets: String) -> impl IntoView {
         expect_context::<ResponseOptions>().insert_header(CONTENT_SECURITY_POLICY, policy);
     }
     let start = format!(
-        "import init, {{ hydrate }} from '{assets}/frontend.js'; await init({{ module_or_path: '{assets}/frontend_bg.wasm' }}); hydrate();"
+        "import init, {{ hydrate }} from '{assets}/{client}.js'; await init({{ module_or_path: '{assets}/{client}_bg.wasm' }}); hydrate();"
     );
 
     let city::Unfurled { title, description } = use_context().unwrap_or_default();
@@ -41,12 +41,12 @@ pub fn document(assets: String) -> impl IntoView {
                 <script nonce=nonce.clone() inner_html=light></script>
                 <link rel="icon" href=format!("{assets}/icon.svg") />
                 <link rel="stylesheet" href=format!("{assets}/main.css") />
-                <link rel="preload" href=format!("{assets}/frontend_bg.wasm") r#as="fetch" crossorigin="" />
+                <link rel="preload" href=format!("{assets}/{client}_bg.wasm") r#as="fetch" crossorigin="" />
                 <script type="module" nonce=nonce inner_html=start></script>
                 <MetaTags />
             </head>
             <body>
-                <App />
+                {if is_map { view! { <MapApp /> }.into_any() } else { view! { <PagesApp /> }.into_any() }}
             </body>
         </html>
     }

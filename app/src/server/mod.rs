@@ -33,6 +33,8 @@ pub struct Services {
     pub watches: Watches,
     pub callbacks: Callbacks,
     pub channels: Channels,
+    pub peers: peers::Peers,
+    pub search: search::Search,
 }
 
 impl Services {
@@ -44,12 +46,17 @@ impl Services {
         let watches = Watches::new(db, &accounts, &world, &fetcher)
             .with_built_in("name", NameAddresses(survey.clone()))
             .with_built_in("range", RangeHosts(survey.clone()));
+        let peers = peers::Peers::new(db, &fetcher);
+        let search = search::Search::new(db, &fetcher, &peers, &world, &watches);
+        let watches = watches.with_built_in(search::SAVED_KIND, search.clone());
         let callbacks = Callbacks::new(db, &accounts, &watches, fetcher.guard());
         let channels = Channels::new(db, &accounts, &fetcher, subjects::of(&watches));
         let city = city::City::new(db, &world);
         Self {
             survey,
             city,
+            peers,
+            search,
             site,
             db: db.clone(),
             callbacks,

@@ -6,7 +6,7 @@ use model::Problem;
 use web_sys::{FileList, HtmlInputElement};
 
 use crate::Reply;
-use crate::ui::{Checkbox, Field, Fields, Task, post_file, use_clock};
+use crate::ui::{Checkbox, Field, Fields, Task, upload, use_clock};
 
 async fn send(files: Vec<web_sys::File>, fields: Fields) -> Reply<()> {
     let mut options =
@@ -17,8 +17,11 @@ async fn send(files: Vec<web_sys::File>, fields: Fields) -> Reply<()> {
     let mut refusals = Vec::new();
     for file in files {
         let name = file.name();
-        let sent = post_file(
-            &format!("/api/v1/survey/imports?name={}&{options}", Url::escape(&name)),
+        let sent = upload::<serde::de::IgnoredAny>(
+            gloo_net::http::Request::post(&format!(
+                "/api/v1/survey/imports?name={}&{options}",
+                Url::escape(&name)
+            )),
             file,
         )
         .await;

@@ -1,14 +1,15 @@
 //! Small parts that pages share.
 
 mod controls;
+mod files;
 mod form;
 mod jobs;
 mod loaded;
 mod query;
 mod time;
-mod upload;
 
 pub use controls::{ActionButton, CopyBox, Dialog, LocalOnlyNotice};
+pub use files::{download, upload};
 pub use form::{Checkbox, Field, Fields, Form, Submit, Task};
 pub use jobs::{JobList, JobProgress};
 pub use loaded::Loaded;
@@ -16,4 +17,3 @@ pub use model::thousands;
 pub use query::{Pager, QueryParam, SearchBox};
 pub(crate) use time::provide_clock;
 pub use time::{Clock, When, span_in_words, use_clock};
-pub use upload::post_file;

@@ -16,9 +16,11 @@ pub fn MovingPage() -> impl IntoView {
 }
 
 async fn upload(file: web_sys::File, paused: bool) -> Result<ImportReport, Problem> {
-    let text =
-        crate::ui::post_file(&format!("/api/v1/watches/import?paused={paused}"), file).await?;
-    serde_json::from_str(&text).map_err(|error| Problem::Internal(error.to_string()))
+    crate::ui::upload(
+        gloo_net::http::Request::post(&format!("/api/v1/watches/import?paused={paused}")),
+        file,
+    )
+    .await
 }
 
 #[component]

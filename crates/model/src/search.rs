@@ -98,10 +98,25 @@ pub struct SourceSummary {
     pub shape: String,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct OutsideTable {
     /// `postgres://...` or `sqlite:FILE`.
-    pub database_url: String,
+    pub database_url: crate::account::Secret,
     pub table: String,
+}
+
+impl Answer {
+    /// Whether more is to come.
+    pub fn is_waiting(&self) -> bool {
+        self.sources.iter().any(|source| source.status == SourceStatus::Waiting)
+    }
+}
+
+/// The first rows of an answer, for showing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Table {
+    pub columns: Vec<String>,
+    pub rows: Vec<Vec<String>>,
+    pub total: u64,
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::{FutureExt, Stream, StreamExt};
 use model::account::Role;
 use model::search::{Answer, Question, SourceReport, SourceStatus};
 use model::{Caller, Problem};
@@ -27,7 +28,7 @@ const COMBINING_TIME: Duration = Duration::from_secs(20);
 const BETWEEN_UPDATES: Duration = Duration::from_millis(100);
 
 /// Is given the answer so far, while some sources are still awaited.
-pub type Progress<'a> = &'a (dyn Fn(Answer) + Send + Sync);
+type Progress<'a> = &'a (dyn Fn(Answer) + Send + Sync);
 
 fn inquiry(question: &Question) -> Result<Inquiry, Problem> {
     let timeout =
@@ -74,7 +75,25 @@ pub async fn answer_from_files(
 }
 
 impl Search {
-    pub async fn ask(
+    pub async fn ask(&self, caller: &Caller, question: &Question) -> Result<Answer, Problem> {
+        self.ask_telling(caller, question, None).await
+    }
+
+    /// The answer so far as each source answers, and last the whole of it.
+    pub fn ask_live(
+        &self,
+        caller: Caller,
+        question: Question,
+    ) -> impl Stream<Item = Result<Answer, Problem>> + use<> {
+        let (search, (sender, answers)) = (self.clone(), futures::channel::mpsc::unbounded());
+        let ask = async move {
+            let tell = |so_far| _ = sender.unbounded_send(Ok(so_far));
+            _ = sender.unbounded_send(search.ask_telling(&caller, &question, Some(&tell)).await);
+        };
+        futures::stream::select(answers, ask.into_stream().filter_map(async |()| None))
+    }
+
+    async fn ask_telling(
         &self,
         caller: &Caller,
         question: &Question,
@@ -156,7 +175,9 @@ async fn tell_progress<T>(
         && gathered.changed().await.is_ok()
     {
         let (parts, sources) = merge(gathered.borrow_and_update().iter());
-        if let Ok(so_far) = finish(inquiry, parts, None, sources).await {
+        if let Ok(so_far) = finish(inquiry, parts, None, sources).await
+            && so_far.is_waiting()
+        {
             progress(so_far);
         }
         tokio::time::sleep(BETWEEN_UPDATES).await;

@@ -12,17 +12,19 @@ mod mediator;
 mod saved;
 mod seen;
 mod sources;
+mod table;
 mod wire;
 mod words;
 
 use std::sync::Arc;
 
-pub use answer::{Progress, answer_from_files};
+pub use answer::answer_from_files;
 use net::Fetcher;
 use peers::Peers;
-pub use saved::{SAVED_KIND, saved_address};
+pub use saved::{SAVED_KIND, saved_watch};
 pub use sources::{FILE_LIMIT_BYTES, OwnDocument, ROWS_READ, add_record};
 use store::Db;
+pub use table::with_table;
 use watch::Watches;
 use world::World;
 

@@ -2,7 +2,9 @@
 //! of like any page. A partial answer is a failed check, never a change.
 
 use futures::future::BoxFuture;
+use model::rules::NoiseKind;
 use model::search::{Hit, Question, SourceReport};
+use model::watch::WatchDraft;
 use model::{Caller, Problem};
 use url::Url;
 use url::form_urlencoded::Serializer;
@@ -13,12 +15,20 @@ use crate::engine::is_partial;
 
 pub const SAVED_KIND: &str = "search";
 
-pub fn saved_address(question: &Question) -> String {
+pub fn saved_watch(question: &Question) -> WatchDraft {
     let mut query = Serializer::new(String::new());
     query
         .append_pair(if question.words { "words" } else { "query" }, &question.query)
         .append_pair("layers", &question.max_layers.to_string());
-    format!("cyberscape:{SAVED_KIND}?{}", query.finish())
+    let words = Vec::from_iter(question.query.split_whitespace()).join(" ");
+    let mut draft = WatchDraft {
+        url: format!("cyberscape:{SAVED_KIND}?{}", query.finish()),
+        title: Some(format!("Search: {words:.80}")),
+        ..WatchDraft::default()
+    };
+    // Every difference in an answer was asked for.
+    draft.settings.rules.keep_noise = NoiseKind::ALL.into();
+    draft
 }
 
 fn first_fault(sources: &[SourceReport]) -> Option<String> {
@@ -45,7 +55,7 @@ impl Search {
                 .and_then(|layers| layers.parse().ok())
                 .unwrap_or_default(),
         };
-        let answer = self.ask(caller, &question, None).await?;
+        let answer = self.ask(caller, &question).await?;
         if let Some(fault) = first_fault(&answer.sources) {
             return Err(Problem::Unavailable(format!("The answer is partial. {fault}")));
         }

@@ -9,7 +9,9 @@ mod error;
 mod events;
 mod extract;
 mod jobs;
+mod peers;
 mod presence;
+mod search;
 mod shares;
 mod survey;
 mod tiles;
@@ -43,6 +45,8 @@ fn routes() -> Routes {
         .merge(accounts::routes())
         .merge(events::routes())
         .merge(jobs::routes())
+        .merge(peers::routes())
+        .merge(search::routes())
         .merge(addresses::routes())
         .merge(shares::routes())
         .merge(survey::routes())
@@ -56,7 +60,9 @@ fn routes() -> Routes {
 }
 
 pub fn router() -> Router<Services> {
-    let all = Routes::with_openapi(Description::openapi()).nest("/api/v1", routes());
+    let all = Routes::with_openapi(Description::openapi())
+        .nest("/api/v1", routes())
+        .merge(search::gateway());
     let (router, mut description) = all.split_for_parts();
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     description.components.get_or_insert_default().add_security_scheme("token", bearer);

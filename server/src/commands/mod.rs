@@ -3,6 +3,7 @@
 mod access;
 mod map;
 mod progress;
+mod query;
 mod read_pdf;
 mod serve;
 mod survey;
@@ -26,6 +27,8 @@ pub enum Command {
     Sweep(survey::Sweep),
     /// Run a browsing proxy on this machine, which counts visits by host
     Proxy(survey::Proxy),
+    /// Answer a question, in XML-QL or plain words
+    Query(query::Query),
     /// Print part of the map as XML, CSV or JSON
     Export(map::Export),
     /// Replace the base map with a newer routing table
@@ -48,6 +51,7 @@ impl Command {
             Self::Export(command) => command.run().await,
             Self::Basemap(command) => command.run().await,
             Self::Synthetic(command) => command.run().await,
+            Self::Query(command) => command.run().await,
             Self::ReadPdf => read_pdf::run(),
             Self::Token(command) => command.run().await,
             Self::Watch(command) => command.run().await,

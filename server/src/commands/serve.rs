@@ -50,6 +50,9 @@ pub struct Serve {
     /// Print the sign-in link without opening it
     #[arg(long, env = "CYBERSCAPE_NO_OPEN", value_parser = clap::builder::FalseyValueParser::new())]
     no_open: bool,
+    /// What other servers and their users know this one as. Remembered [default: made from its key]
+    #[arg(long, env = "CYBERSCAPE_DOMAIN", value_name = "NAME")]
+    domain: Option<String>,
     /// Which share of the work this process takes
     #[arg(long, env = "CYBERSCAPE_ROLE", default_value = "all")]
     role: Role,
@@ -106,7 +109,7 @@ impl Serve {
                 .with_graceful_shutdown(shutdown.clone().cancelled_owned());
 
         // Through an outage the base map is served meanwhile; otherwise the schema comes first.
-        let mut ready = migrate(&db).await?;
+        let mut ready = self.prepare(&services).await?;
         if let Some(address) = self.notify_listen {
             tasks.spawn(
                 shutdown
@@ -119,7 +122,7 @@ impl Serve {
         let work = async {
             while !ready {
                 tokio::time::sleep(RETRY_EVERY).await;
-                ready = migrate(&db).await?;
+                ready = self.prepare(&services).await?;
             }
             tasks.spawn(shutdown.clone().run_until_cancelled_owned(services.city.clone().run()));
             if self.role != Role::Web {
@@ -176,6 +179,22 @@ impl Serve {
         Ok(serving)
     }
 
+    /// False if the database is down just now.
+    async fn prepare(&self, services: &Services) -> Result<bool> {
+        match services.db.migrate().await {
+            Ok(()) => {}
+            Err(error) if error.is_outage() => {
+                tracing::warn!(%error, "waiting for the database");
+                return Ok(false);
+            }
+            Err(error) => bail!("cannot open the database: {error}"),
+        }
+        if let Some(domain) = &self.domain {
+            services.peers.set_domain(domain).await?;
+        }
+        Ok(true)
+    }
+
     async fn greet(&self, services: &Services) -> Result<(), Problem> {
         let address = services.site.address();
         let mut tx = services.db.begin().await?;
@@ -208,18 +227,6 @@ fn tunnel_advice(connection: &str, listen: SocketAddr) -> String {
     format!(
         "First run this on your own machine:\n\n    ssh -N -p {ssh_port} -L {port}:{listen} {user}{host}\n"
     )
-}
-
-/// False if the database is down just now.
-async fn migrate(db: &Db) -> Result<bool> {
-    match db.migrate().await {
-        Ok(()) => Ok(true),
-        Err(error) if error.is_outage() => {
-            tracing::warn!(%error, "waiting for the database");
-            Ok(false)
-        }
-        Err(error) => bail!("cannot open the database: {error}"),
-    }
 }
 
 pub(super) async fn stop_signal() -> std::io::Result<()> {

@@ -25,6 +25,11 @@ pub fn folder() -> String {
     format!("/assets/{VERSION}")
 }
 
+/// The client that hydrates the map, or the other pages.
+pub fn client(is_map: bool) -> &'static str {
+    if is_map || embedded_file("pages.js").is_none() { "frontend" } else { "pages" }
+}
+
 pub fn router(client_dir: Option<PathBuf>) -> Router<Services> {
     match client_dir {
         Some(dir) => Router::new().nest_service(&folder(), ServeDir::new(dir)),

@@ -65,6 +65,7 @@ async fn render(State(services): State<Services>, request: Request) -> Response 
     if request.uri().path().starts_with("/api/") || request.uri().path().starts_with("/assets/") {
         return ApiError(Problem::not_found("endpoint")).into_response();
     }
+    let is_map = app::is_map_path(request.uri().path());
     let viewer = services.viewer(request.headers()).await;
     let link = atlas::MapLink::from_query(request.uri().query().unwrap_or_default());
     let unfurled = match link.ok().filter(|_| viewer.outage.is_none()) {
@@ -76,8 +77,10 @@ async fn render(State(services): State<Services>, request: Request) -> Response 
         provide_context(unfurled.clone());
         provide_context(viewer.clone());
     };
-    leptos_axum::render_app_async_with_context(context, || document(assets::folder()))(request)
-        .await
+    leptos_axum::render_app_async_with_context(context, move || {
+        document(assets::folder(), assets::client(is_map), is_map)
+    })(request)
+    .await
 }
 
 async fn sign_in_with_link(

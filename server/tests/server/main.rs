@@ -5,6 +5,7 @@
 mod api;
 mod faults;
 mod instance;
+mod mediators;
 mod pdf;
 mod telling;
 mod watch_cases;

@@ -99,7 +99,7 @@ impl Search {
     }
 
     async fn open_table(&self, outside: &OutsideTable) -> Result<Table, Problem> {
-        let mut location: Location = outside.database_url.parse().map_err(refused)?;
+        let mut location: Location = outside.database_url.0.parse().map_err(refused)?;
         if let Some(host) = location.host() {
             let cleared = self.fetcher.guard().clear(host, &Reach::Owner).await.map_err(refused)?;
             cleared.dialable().next().inspect(|address| location.pin(*address));

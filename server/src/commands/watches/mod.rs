@@ -7,7 +7,7 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use app::server::{Services, Site};
+use app::server::Services;
 use futures::TryStreamExt;
 use model::id::{ChangeId, WatchId};
 use model::watch::{BulkAction, ChangeFilter, Chosen, Outcome, WatchFilter};
@@ -118,12 +118,9 @@ struct Ids {
 impl Watch {
     pub async fn run(self) -> Result<()> {
         let Common { storage, dns, output } = self.common;
-        let db = storage.open().await?;
-        let nowhere = Site { listen: ([127, 0, 0, 1], 0).into(), public_url: None };
-        let services = Services::new(&db, dns.resolver(), nowhere);
-        let owner = Caller::Account(services.accounts.owner().await?);
+        let (services, owner) = storage.services(&dns).await?;
         let outcome = self.action.run(&services, &owner, &output).await;
-        db.close().await;
+        services.db.close().await;
         // A reader such as `head` may have had enough.
         let is_closed_pipe = |error: &anyhow::Error| {
             error
