@@ -10,6 +10,9 @@ use crate::{
     patch::{Block, Form, Patch, Shape, Sign},
 };
 
+/// How far the colour of a place long unseen has gone towards that of the haze.
+const STALE_FADE: f32 = 0.6;
+
 /// The cells of `tile` that lie in `prefix`.
 pub(crate) fn cells_in(tile: &PlaceTile, prefix: Prefix) -> &[PlaceCell] {
     let start = tile.cells.partition_point(|cell| cell.address.to_bits() < prefix.first());
@@ -28,6 +31,7 @@ pub(crate) fn build(prefix: Prefix, tiles: &[&PlaceTile], theme: &Theme) -> Patc
             merged.hosts = merged.hosts.max(cell.hosts);
             merged.names = merged.names.max(cell.names);
             merged.hits = merged.hits.max(cell.hits);
+            merged.is_stale &= cell.is_stale;
         }
     }
     let single = cells.keys().all(|square| square.length() == 32);
@@ -76,11 +80,15 @@ pub(crate) fn block(
     } else {
         (0.31, building)
     };
+    let colour = theme.colours.of(count(cell, theme.colour_shows));
     Block {
         centre: patch.local(centre),
         half_width: half_width * cell_lots,
         height: height * cell_lots,
-        colour: theme.colours.of(count(cell, theme.colour_shows)),
+        colour: std::array::from_fn(|channel| {
+            let (own, haze) = (f32::from(colour[channel]), f32::from(theme.haze[channel]));
+            (if cell.is_stale { own + (haze - own) * STALE_FADE } else { own }) as u8
+        }),
         shape: if cell_lots == 1.0 && cell.names > 0 { Shape::Windowed } else { Shape::Plain },
         subject,
     }

@@ -45,7 +45,13 @@ impl Dock {
         patch.ground =
             Some(Ground { side: 1, texels: vec![[r, g, b, Ground::BORDERS.iter().sum()]] });
         for (index, (name, &hits)) in self.0.iter().enumerate() {
-            let cell = PlaceCell { address: Ipv4Addr::UNSPECIFIED, hosts: 1, names: 1, hits };
+            let cell = PlaceCell {
+                address: Ipv4Addr::UNSPECIFIED,
+                hosts: 1,
+                names: 1,
+                hits,
+                is_stale: false,
+            };
             let subject = Place::Dock(name.clone()).into();
             let block = city::block(&patch, centre_of(berth(index)), 1.0, cell, subject, theme);
             patch.signs.push(city::sign(&patch, &block, name.clone()));

@@ -7,5 +7,6 @@ mod faults;
 mod instance;
 mod mediators;
 mod pdf;
+mod survey;
 mod telling;
 mod watch_cases;

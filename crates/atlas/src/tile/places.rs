@@ -31,6 +31,8 @@ pub struct PlaceCell {
     pub hosts: u32,
     pub names: u32,
     pub hits: u64,
+    /// Nothing in it has been seen for months.
+    pub is_stale: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -64,7 +66,7 @@ impl PlaceTile {
             let index = cell.address.to_bits().wrapping_sub(self.id.prefix().first()) >> host_bits;
             out.number(index.wrapping_sub(next_index));
             next_index = index.wrapping_add(1);
-            out.number(cell.hosts);
+            out.number(u64::from(cell.hosts) << 1 | u64::from(cell.is_stale));
             out.number(cell.names);
             out.number(cell.hits);
         });
@@ -87,9 +89,11 @@ impl PlaceTile {
         let cells = input.list(|input| {
             let index = next_index + u64::from(input.number::<u32>()?);
             next_index = index + 1;
+            let hosts: u64 = input.number()?;
             Ok(PlaceCell {
                 address: id.address_at(index << host_bits)?,
-                hosts: input.number()?,
+                hosts: (hosts >> 1) as u32,
+                is_stale: hosts & 1 == 1,
                 names: input.number()?,
                 hits: input.number()?,
             })

@@ -32,7 +32,7 @@ prop_compose! {
         let squares: Vec<_> = id.prefix().split(id.place_cell_length()).map(Prefix::address).collect();
         let cells = counts.into_iter().map(|(index, hosts, names, hits)| {
             let address = *index.get(&squares);
-            (address, PlaceCell { address, hosts, names, hits })
+            (address, PlaceCell { address, hosts, names, hits, is_stale: hits % 2 == 1 })
         });
         PlaceTile {
             id,

@@ -26,7 +26,7 @@ fn bytes_of(Request { layer, id }: Request) -> Vec<u8> {
     let mut tile = PlaceTile::empty(id);
     if id.prefix().contains(SHOP) {
         let address = Prefix::containing(SHOP, id.place_cell_length()).address();
-        tile.cells.push(PlaceCell { address, hosts: 1, names: 1, hits: 5_000 });
+        tile.cells.push(PlaceCell { address, hosts: 1, names: 1, hits: 5_000, is_stale: false });
         tile.labels.push(PlaceLabel { address: SHOP, name: "shop.test".into() });
     }
     if id == TileId::ROOT {

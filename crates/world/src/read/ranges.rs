@@ -70,11 +70,12 @@ impl World {
             let bounds = |range: &&Prefix| {
                 (Lot::from(range.address()).parent(length), range.first(), range.last())
             };
-            let within =
-                sql("SELECT lot, hosts, names, hits, busiest FROM (VALUES $rows) AS wanted
+            let within = sql(
+                "SELECT lot, hosts, names, hits, busiest, seen_day FROM (VALUES $rows) AS wanted
                  CROSS JOIN cells WHERE layer = $1 AND length = $2
                  AND parent BETWEEN wanted.column1 AND wanted.column3
-                 AND lot BETWEEN wanted.column2 AND wanted.column3");
+                 AND lot BETWEEN wanted.column2 AND wanted.column3",
+            );
             let rows = within
                 .bind(layer)
                 .bind(length)
@@ -100,7 +101,7 @@ impl World {
                 break;
             }
             length += 4;
-            let below = sql("SELECT lot, hosts, names, hits, busiest FROM cells
+            let below = sql("SELECT lot, hosts, names, hits, busiest, seen_day FROM cells
                              WHERE layer = $1 AND length = $2 AND parent IN ($rows)")
             .bind(layer)
             .bind(length)

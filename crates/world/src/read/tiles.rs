@@ -5,12 +5,14 @@ use std::net::Ipv4Addr;
 
 use atlas::tile::{DockedHost, PlaceCell, PlaceLabel};
 use atlas::{PlaceTile, Prefix, TileId};
-use model::{Caller, Problem};
+use model::{Caller, Problem, Timestamp};
 use store::{Result, sql, sql_built};
 
 use crate::observation::Lot;
+use crate::write::DAY_MS;
 use crate::{Layer, Viewer, World};
 
+const STALE_AFTER_DAYS: i64 = 90;
 /// One address can carry a million names; its label is the busiest of this many.
 const LABEL_CANDIDATES: usize = 128;
 /// Likewise, the dock shows the busiest of this many hosts.
@@ -22,9 +24,12 @@ pub(super) struct Cell {
 }
 
 impl Cell {
-    pub fn from_row((lot, hosts, names, hits, busiest): (u32, u64, u64, u64, i64)) -> Self {
+    pub fn from_row(
+        (lot, hosts, names, hits, busiest, seen_day): (u32, u64, u64, u64, i64, i64),
+    ) -> Self {
+        let is_stale = Timestamp::now().millis() / DAY_MS - seen_day > STALE_AFTER_DAYS;
         let [hosts, names] = [hosts, names].map(|count| u32::try_from(count).unwrap_or(u32::MAX));
-        Self { totals: PlaceCell { address: lot.into(), hosts, names, hits }, busiest }
+        Self { totals: PlaceCell { address: lot.into(), hosts, names, hits, is_stale }, busiest }
     }
 
     pub fn busiest_address(&self) -> Ipv4Addr {
@@ -67,7 +72,7 @@ impl World {
         within: Prefix,
         length: u8,
     ) -> Result<Vec<Cell>> {
-        let rows = sql("SELECT lot, hosts, names, hits, busiest FROM cells
+        let rows = sql("SELECT lot, hosts, names, hits, busiest, seen_day FROM cells
              WHERE layer = $1 AND length = $2 AND parent BETWEEN $3 AND $5 AND lot BETWEEN $4 AND $5
              ORDER BY parent, lot")
         .bind(layer)
