@@ -144,6 +144,8 @@ async fn index_entries(tx: &mut Tx, layer: Layer, entries: &[Entry]) -> Result<(
     for entry in entries {
         names.extend(entry.search_keys().map(|key| (key, entry.lot, entry.is_published())));
     }
+    // In order, each page of the table is visited once.
+    names.sort_unstable();
     index_names(tx, layer, &names).await
 }
 
