@@ -60,7 +60,7 @@ def wait_for_port(port: int) -> None:
         with socket.create_connection((HOST, port)):
             return True
 
-    measure.wait_for(is_open, 120)
+    measure.wait_for(is_open, 30)
 
 
 def reverse_names(blocks: range, hosts: range) -> Iterator[str]:
@@ -96,11 +96,12 @@ def sweep(folder: Path, every_nth_block: int) -> Figures:
 def proxy(folder: Path, requests: int) -> Figures:
     """32 clients fetch 16 KB from nginx, with and without keeping their connections."""
     site, tiny, ours = (product.free_port() for _ in range(3))
-    folder.chmod(0o755)
+    modules = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    scratch = " ".join(f"{module}_temp_path {folder}/temp;" for module in modules)
     (folder / "page").write_bytes(random.Random(1).randbytes(16 << 10))
     (folder / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid {folder}/pid; events {{}}"
-        f" http {{ access_log off; server {{ listen {HOST}:{site}; root {folder}; }} }}"
+        f"user root; daemon off; master_process off; pid {folder}/pid; events {{}}"
+        f" http {{ access_log off; {scratch} server {{ listen {HOST}:{site}; root {folder}; }} }}"
     )
     (folder / "tiny.conf").write_text(f"Port {tiny}\nListen {HOST}\nLogLevel Critical\n")
     figures: Figures = {}

@@ -46,9 +46,9 @@ pub(crate) fn read(input: &mut dyn BufRead, sink: &mut dyn Sink) -> Result<(), E
 fn web_request(line: &str) -> Option<(Sighting<'_>, &str)> {
     let open = 1 + memchr::memchr(b'[', line.as_bytes().get(1..)?)?;
     let (time, request) = line[open + 1..].split_once(']')?;
-    request.trim_ascii_start().starts_with('"').then_some(())?;
+    request.trim_start().starts_with('"').then_some(())?;
     // The client is first, or follows the virtual host. A forwarded one has a comma after it.
-    let mut words = line[..open].split_ascii_whitespace().map(|word| word.trim_end_matches(','));
+    let mut words = line[..open].split_whitespace().map(|word| word.trim_end_matches(','));
     let first = words.next()?;
     let address = (first.parse().ok())
         .or_else(|| words.next()?.parse().ok())

@@ -78,8 +78,12 @@ pub(crate) fn time_ms(text: &str) -> Option<i64> {
     text.parse::<Timestamp>().ok().or_else(in_utc).map(Timestamp::as_millisecond)
 }
 
-/// A whole number, as a spreadsheet in any country writes it: `1,234`, `1.234`, `1 234,00`.
+/// A whole number, as a spreadsheet in any country writes it: `1,234`, `1.234`, `1 234,00`, `1.2E+3`.
 pub(crate) fn count(text: &str) -> Option<u64> {
+    if text.contains(['e', 'E']) {
+        let number = text.replace(',', ".").parse::<f64>().ok()?;
+        return (number >= 0.0 && number.fract() == 0.0).then_some(number as u64);
+    }
     let whole = match text.rsplit_once(['.', ',']) {
         Some((whole, "0" | "00")) => whole,
         _ => text,

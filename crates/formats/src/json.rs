@@ -34,6 +34,10 @@ struct Record {
     started: Value,
     last_seen: Value,
     children: Vec<Record>,
+    /// What zdns found. Its first version says `data`.
+    #[serde(alias = "data")]
+    results: Value,
+    timestamp: Value,
 }
 
 #[derive(Deserialize)]
@@ -50,6 +54,11 @@ impl Record {
     fn report(&self, number: u64, sink: &mut dyn Sink) -> Result<(), Fault> {
         if self.kind.as_str().is_some_and(fields::is_way) {
             return Ok(());
+        }
+        if self.results.is_object() {
+            let at_ms = self.timestamp.as_str().and_then(fields::time_ms);
+            let asked = Sighting { name: self.name.as_str(), at_ms, ..Sighting::default() };
+            return Ok(answers(&self.results, asked, &mut |seen| sink.see(number, seen))?);
         }
         let address = text(&[&self.server_ip_address, &self.ip_addr, &self.address, &self.ip]);
         let at_ms = text(&[&self.started, &self.last_seen]).and_then(fields::time_ms);
@@ -151,13 +160,7 @@ pub(crate) fn read_lines(input: &mut dyn BufRead, sink: &mut dyn Sink) -> Result
     lines::each(input, sink, |number, line, sink| {
         let value: Value = serde_json::from_str(line).map_err(|_| "it is not JSON")?;
         sink.grows_from(&value.to_string());
-        if value.get("results").or(value.get("data")).is_none() {
-            return Record::deserialize(value)
-                .map_err(|_| "it is not a record")?
-                .report(number, sink);
-        }
-        let asked = Sighting { name: value["name"].as_str(), ..Sighting::default() };
-        Ok(answers(&value, asked, &mut |seen| sink.see(number, seen))?)
+        Record::deserialize(value).map_err(|_| "it is not a record")?.report(number, sink)
     })
     .map(drop)
 }

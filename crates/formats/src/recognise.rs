@@ -22,7 +22,11 @@ pub(crate) fn format(head: &str) -> Option<Format> {
     if let Some(inside) = text.strip_prefix(['{', '['])
         && inside.trim_start().starts_with(['"', '{'])
     {
-        return Some(json_kind(lines));
+        // An export has one building a line too, but inside a document.
+        let is_one_a_line = lines.take(2).any(is_json_record)
+            && !text.starts_with('[')
+            && !text.starts_with("{\"ranges\"");
+        return Some(if is_one_a_line { Format::JsonLines } else { Format::Json });
     }
     // The format that most lines are in wins, so a title or a few bad lines decide nothing.
     let lines: Vec<_> = lines.filter(|line| !line.starts_with(['#', ';'])).collect();
@@ -35,6 +39,7 @@ pub(crate) fn format(head: &str) -> Option<Format> {
     let candidates = [
         (table_votes, Format::Table { delimiter }),
         (votes(list::is_line), Format::List),
+        (votes(is_json_record), Format::JsonLines),
         (votes(zone::is_line), Format::Zone),
         (votes(access_log::is_line), Format::AccessLog),
         (dnsmasq_votes, Format::Dnsmasq),
@@ -45,11 +50,7 @@ pub(crate) fn format(head: &str) -> Option<Format> {
     (votes > 0 && is_enough).then_some(format)
 }
 
-fn json_kind<'a>(lines: impl Iterator<Item = &'a str>) -> Format {
-    let is_record = |line: &str| {
-        let record = serde_json::from_str::<serde_json::Map<_, _>>(line).unwrap_or_default();
-        line.starts_with('{')
-            && ["name", "ip", "address"].iter().any(|key| record.contains_key(*key))
-    };
-    if lines.take(2).any(is_record) { Format::JsonLines } else { Format::Json }
+fn is_json_record(line: &str) -> bool {
+    let record = serde_json::from_str::<serde_json::Map<_, _>>(line).unwrap_or_default();
+    line.starts_with('{') && ["name", "ip", "address"].iter().any(|key| record.contains_key(*key))
 }

@@ -108,6 +108,10 @@ const CASES: &[(&str, &str)] = &[
            <street address="192.0.2.2" hits="9"></street></cyberscape>"#,
         "a.example 192.0.2.1 3",
     ),
+    ("{\"ranges\":[],\"items\":[\n{\"address\":\"192.0.2.1\",\"names\":[]}\n]}\n", "- 192.0.2.1 0"),
+    (r#"[{"name":"a.example","data":{"ipv4_addresses":["192.0.2.1"]}}]"#, "a.example 192.0.2.1 0"),
+    ("// zdns\n{\"name\":\"a.example\",\"ip\":\"192.0.2.1\"}\n", "skip 1 | a.example 192.0.2.1 0"),
+    ("ip,hits\n192.0.2.1,1.2E+3\n", "- 192.0.2.1 1200"),
     ("1,a.example\n2,b.example\n", "a.example - 0 | b.example - 0"),
     ("\"a.example\",\"192.0.2.1\"\n", "a.example 192.0.2.1 0"),
 ];
