@@ -1,8 +1,8 @@
 //! The orbiting camera, in `f64`. What reaches the GPU is relative to the eye, so `f32` is enough there.
 
 use atlas::{
-    Viewpoint,
-    hilbert::{Area, SIDE},
+    Prefix, Viewpoint,
+    hilbert::{self, Area, SIDE},
 };
 use three_d::{InnerSpace, Mat4, vec2, vec3};
 
@@ -134,6 +134,13 @@ impl Camera {
         let (low, high) = corners_of(area);
         let nearest = vec3(self.eye.x.clamp(low.x, high.x), self.eye.y.clamp(low.y, high.y), 0.0);
         (nearest - self.eye).magnitude()
+    }
+
+    /// How wide the nearest cell of `square` looks, if the square is needed.
+    pub(crate) fn cell_px(&self, square: Prefix, cells_across: f64) -> Option<f64> {
+        let area = hilbert::area_of(square);
+        self.needs(area)
+            .then(|| f64::from(area.width) / cells_across * self.focal_px / self.distance_to(area))
     }
 
     /// Whether what stands on `area` is in view, or so close that a walker could back into it.

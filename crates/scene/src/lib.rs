@@ -5,6 +5,7 @@
 
 mod camera;
 mod city;
+mod detail;
 mod dock;
 mod gestures;
 mod labels;

@@ -9,23 +9,18 @@ use atlas::{PathTile, Prefix, TileId, hilbert, streets::lot_at};
 
 use crate::{
     Camera, Layer, Request, Theme, city,
+    detail::{self, Detail},
     patch::Patch,
     paths, terrain,
     tiles::{Tile, Tiles},
 };
 
 /// A square splits when its nearest cells would look wider than this.
-const TERRAIN_CELL_PX: f64 = 14.0;
-/// Wholly intricate ground waits until its cells look this much wider still, as its tiles weigh most.
-const INTRICACY_PATIENCE: f64 = 1.6;
-/// The same, for all ground in the low-bandwidth mode.
+const CITY_CELL_PX: f64 = 16.0;
+/// In the low-bandwidth mode, cells grow this many times wider before they split.
 const FRUGAL_PATIENCE: f64 = 2.0;
 /// Worn paths are drawn within this many lots of the eye.
 const PATH_SIGHT_LOTS: f64 = 48.0;
-const CITY_CELL_PX: f64 = 16.0;
-/// The world tile is drawn as squares of this length, which have as many cells as any other tile.
-const FIRST_TERRAIN_LENGTH: u8 = 4;
-const LAST_TERRAIN_LENGTH: u8 = 20;
 /// Place tiles of lengths 2, 6 … 22 are the fullest: 32 cells across.
 const CITY_CELLS_ACROSS: f64 = 32.0;
 const LAST_CITY_LENGTH: u8 = 22;
@@ -69,8 +64,13 @@ impl Planner {
             self.built.retain(|&(layer, _), _| layer != Layer::Base);
         }
         let mut walk = Walk { planner: self, inputs, plan: Plan::default() };
-        if let Some(world) = walk.fetch(Layer::Base, Prefix::ALL) {
-            Prefix::ALL.split(FIRST_TERRAIN_LENGTH).for_each(|square| walk.terrain(square, &world));
+        if let Some(root) = walk.fetch(Layer::Base, Prefix::ALL)
+            && let Some(world) = root.base()
+        {
+            let detail = Detail::new(inputs.camera, world, walk.patience());
+            Prefix::ALL
+                .split(detail::FIRST_LENGTH)
+                .for_each(|square| walk.terrain(square, &root, detail));
         }
         let roots = inputs
             .layers
@@ -90,6 +90,10 @@ impl Planner {
     }
 }
 
+fn request(layer: Layer, square: Prefix) -> Request {
+    Request { layer, id: TileId::containing(square.address(), square.length()) }
+}
+
 struct Walk<'a> {
     planner: &'a mut Planner,
     inputs: &'a Inputs<'a>,
@@ -97,38 +101,25 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn terrain(&mut self, square: Prefix, parent: &Rc<Tile>) {
-        let (Some(cell_px), Some(known)) =
-            (self.cell_px(square, terrain::CELLS_ACROSS), parent.base())
-        else {
-            return;
+    /// `known` is the closest tile at hand that covers `square`.
+    fn terrain(&mut self, square: Prefix, known: &Rc<Tile>, detail: Detail) {
+        let (Some(tile), tiles) = (known.base(), self.inputs.tiles) else { return };
+        let Some(step) = detail.step(square, tile.id.prefix().length()) else { return };
+        let parts = || square.split(square.length() + 2);
+        let stands_in =
+            step.is_superseded && parts().any(|part| tiles.is_absent(request(Layer::Base, part)));
+        let own = if (step.fetches || stands_in) && !terrain::says_all(tile, square) {
+            self.fetch(Layer::Base, square)
+        } else {
+            tiles.get(Layer::Base, request(Layer::Base, square).id)
         };
-        // Ground seen at a slant covers fewer pixels, and needs less detail.
-        let camera = self.inputs.camera;
-        let cell_px =
-            cell_px * (camera.eye.z / camera.distance_to(hilbert::area_of(square))).sqrt();
-        let enough = square.length() == FIRST_TERRAIN_LENGTH || terrain::says_all(known, square);
-        let own = if enough { Some(parent.clone()) } else { self.fetch(Layer::Base, square) };
-        let is_coarse = |own: &Tile| {
-            let intricacy = own.base().map_or(0.0, |tile| terrain::intricacy(tile, square));
-            cell_px > TERRAIN_CELL_PX * self.patience() * (1.0 + INTRICACY_PATIENCE * intricacy)
-        };
-        match own {
-            Some(own) if square.length() < LAST_TERRAIN_LENGTH && is_coarse(&own) => {
-                square.split(square.length() + 2).for_each(|part| self.terrain(part, &own));
-            }
-            own => {
-                let source = own.unwrap_or_else(|| parent.clone());
-                let Inputs { lit, theme, .. } = *self.inputs;
-                let world = self.inputs.tiles.get(Layer::Base, TileId::ROOT);
-                let Some((tile, world)) = source.base().zip(world.as_deref().and_then(Tile::base))
-                else {
-                    return;
-                };
-                let build = || terrain::build(square, tile, world, lit, theme);
-                self.show((Layer::Base, square), std::slice::from_ref(&source), build);
-            }
+        let source = own.as_ref().unwrap_or(known);
+        if step.splits {
+            return parts().for_each(|part| self.terrain(part, source, detail));
         }
+        let (Inputs { lit, theme, .. }, Some(tile)) = (*self.inputs, source.base()) else { return };
+        let build = || terrain::build(square, tile, detail.world, lit, theme);
+        self.show((Layer::Base, square), std::slice::from_ref(source), build);
     }
 
     fn city(&mut self, square: Prefix, parents: &[(Layer, Rc<Tile>)]) {
@@ -140,7 +131,7 @@ impl Walk<'_> {
         if sources.is_empty() {
             return;
         }
-        let Some(cell_px) = self.cell_px(square, CITY_CELLS_ACROSS) else { return };
+        let Some(cell_px) = self.inputs.camera.cell_px(square, CITY_CELLS_ACROSS) else { return };
         let mut arrived = true;
         sources.retain_mut(|(layer, source)| match self.fetch(*layer, square) {
             Some(own) => {
@@ -185,19 +176,10 @@ impl Walk<'_> {
         if self.inputs.frugal { FRUGAL_PATIENCE } else { 1.0 }
     }
 
-    /// How wide the nearest cell of `square` looks, if the square is in view.
-    fn cell_px(&self, square: Prefix, cells_across: f64) -> Option<f64> {
-        let (area, camera) = (hilbert::area_of(square), self.inputs.camera);
-        let width = f64::from(area.width);
-        camera
-            .needs(area)
-            .then(|| width / cells_across * camera.focal_px / camera.distance_to(area))
-    }
-
     fn fetch(&mut self, layer: Layer, square: Prefix) -> Option<Rc<Tile>> {
-        let id = TileId::containing(square.address(), square.length());
-        self.plan.wanted.push(Request { layer, id });
-        self.inputs.tiles.get(layer, id)
+        let request = request(layer, square);
+        self.plan.wanted.push(request);
+        self.inputs.tiles.get(layer, request.id)
     }
 
     fn show(&mut self, key: (Layer, Prefix), sources: &[Rc<Tile>], build: impl FnOnce() -> Patch) {

@@ -43,12 +43,6 @@ pub(crate) fn says_all(tile: &BaseTile, prefix: Prefix) -> bool {
     })
 }
 
-/// The share of the cells in `prefix` that hold several ranges, and so make closer tiles heavy.
-pub(crate) fn intricacy(tile: &BaseTile, prefix: Prefix) -> f64 {
-    let cells = cells_in(tile, prefix);
-    cells.iter().filter(|cell| cell.ranges > 1).count() as f64 / cells.len() as f64
-}
-
 /// The patch for `prefix`, from a tile that covers it, and the `world` tile for its neighbours.
 /// With `lit`, other networks are dimmed.
 pub(crate) fn build(

@@ -107,6 +107,13 @@ impl Tiles {
         self.slots.insert(request, Slot { fresh: true, ..Slot::default() });
     }
 
+    /// Whether the tile was asked for in vain.
+    pub(crate) fn is_absent(&self, request: Request) -> bool {
+        self.slots
+            .get(&request)
+            .is_some_and(|slot| slot.tile.is_none() && (slot.fresh || slot.failures > 0))
+    }
+
     pub(crate) fn refresh(&mut self, is_stale: impl Fn(Layer) -> bool) {
         for (_, slot) in self.slots.iter_mut().filter(|(request, _)| is_stale(request.layer)) {
             (slot.fresh, slot.overtaken) = (false, true);

@@ -165,12 +165,17 @@ fn buttons(driver: Driver, readout: Readout) -> impl IntoView {
 /// The world from above, with the ground in view outlined. A click flies there.
 fn minimap(driver: Driver, readout: Readout) -> impl IntoView {
     let picture = NodeRef::<html::Img>::new();
-    Effect::new(move |painted: Option<bool>| {
-        painted == Some(true) || {
-            readout.camera.track();
-            let image = driver.with(|running| running.scene.minimap()).flatten();
-            let url = image.and_then(|(side, rgba)| browser::image_url(side, &rgba));
-            picture.get().zip(url).map(|(picture, url)| picture.set_src(&url)).is_some()
+    // Cutting the whole world takes a while, so it is done again only for another theme or base map.
+    let source = Memo::new(move |_| {
+        readout.camera.track();
+        driver.with(|running| running.scene.minimap_source()).flatten()
+    });
+    Effect::new(move || {
+        source.track();
+        let image = driver.with(|running| running.scene.minimap()).flatten();
+        let url = image.and_then(|(side, rgba)| browser::image_url(side, &rgba));
+        if let Some((picture, url)) = picture.get().zip(url) {
+            picture.set_src(&url);
         }
     });
     let footprint = move || {

@@ -60,7 +60,7 @@ fn day() -> Theme {
         haze: colour(0xe2edf8),
         unrouted: colour(0xeceee9),
         reserved: colour(0xd2d7e0),
-        peaks: colour(0xfff4d6),
+        peaks: colour(0x1c3c9c),
         street_lights: colour(0x34507e),
         landmark: colour(0xd6248a),
         beacon: colour(0xf07800),

@@ -280,12 +280,14 @@ impl Scene {
 
     /// Takes a tile's bytes, or `None` if it could not be fetched.
     pub fn settle(&mut self, request: Request, bytes: Option<&[u8]>, now_ms: f64) {
-        self.stale |= self.tiles.settle(request, bytes, now_ms);
+        // A failure changes the plan too, which then asks for the parent.
+        self.stale |= self.tiles.settle(request, bytes, now_ms) || bytes.is_none();
     }
 
     /// Answers a request with the news that there is no such tile, as in a saved file.
     pub fn forgo(&mut self, request: Request) {
         self.tiles.forgo(request);
+        self.stale = true;
     }
 
     pub fn refresh_places(&mut self) {
@@ -336,6 +338,12 @@ impl Scene {
         let cell = terrain::cells_in(tile.base()?, address.into())[0];
         let network = terrain::network_name(tile.base()?, cell.asn).filter(|_| cell.is_uniform());
         special::range_of(address).map(|range| range.name).or(network).map(str::to_owned)
+    }
+
+    /// Differs whenever [`Self::minimap`] would.
+    pub fn minimap_source(&self) -> Option<(usize, Theme)> {
+        let world = self.tiles.get(Layer::Base, TileId::ROOT)?;
+        Some((Rc::as_ptr(&world).addr(), self.theme.clone()))
     }
 
     /// The world from above: the side of a square image, and its RGBA bytes.

@@ -1,6 +1,7 @@
 //! The scene without a GPU: real base tiles, a few places, and a clock that the test turns.
 
 mod walking;
+mod weight;
 
 use std::net::Ipv4Addr;
 
