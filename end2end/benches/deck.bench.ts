@@ -1,9 +1,10 @@
 // The same 20,000 buildings, turned by a held key, here and in deck.gl's ColumnLayer.
 
-import { resolve } from "node:path";
 import type * as Core from "@deck.gl/core";
 import type * as Layers from "@deck.gl/layers";
 import type { Page } from "@playwright/test";
+import { build } from "esbuild";
+import { PNG } from "pngjs";
 import { expect, test } from "../support/fixtures.ts";
 import { settled } from "../support/map.ts";
 import { noteFrames, synthetic, takeMovingFrames } from "../support/measure.ts";
@@ -22,7 +23,10 @@ const VIEW = { distance: 175, tilt: 20 };
 const FOCAL_PX = 720 * 1.1;
 
 async function framesASecond(page: Page, name: string): Promise<void> {
-  await page.screenshot({ path: test.info().outputPath(`${name}.png`) });
+  const path = test.info().outputPath(`${name}.png`);
+  const { data } = PNG.sync.read(await page.screenshot({ path }));
+  const cyan = data.filter((green, at) => at % 4 === 1 && green > 60 && green > data[at - 1] * 2);
+  expect(cyan.length / (data.length / 4), `${name} draws the town`).toBeGreaterThan(0.2);
   await page.evaluate(() => {
     let frame = 0;
     const sway = (): void => {
@@ -72,11 +76,13 @@ test("beside deck.gl", async ({ server, visit, browser }) => {
 
   const theirs = await browser.newPage();
   await noteFrames(theirs);
-  await theirs.goto(`${server.url}/healthz`);
-  for (const part of ["core", "layers"]) {
-    const path = resolve(import.meta.dirname, `../node_modules/@deck.gl/${part}/dist.min.js`);
-    await theirs.addScriptTag({ path });
-  }
+  theirs.on("console", (message) => console.log(message.text()));
+  await theirs.goto("data:text/html,<body style='margin:0;height:100vh;background:black'>");
+  const contents =
+    'export { Deck, OrbitView } from "@deck.gl/core"; export { ColumnLayer } from "@deck.gl/layers";';
+  const stdin = { contents, resolveDir: import.meta.dirname };
+  const { outputFiles } = await build({ stdin, bundle: true, globalName: "deck", write: false });
+  await theirs.addScriptTag({ content: outputFiles[0].text });
   const setting = {
     items,
     x,

@@ -23,6 +23,8 @@ use crate::{
 /// Street patterns repeat every region, so a patch needs only its place within one.
 const REGION_LOTS: u32 = 4096;
 
+/// Where a lot looks narrower than this, no window can be made out.
+const LEAST_WINDOWED_LOT_PX: f64 = 10.0;
 const ARC_SEGMENTS: u16 = 64;
 
 const SOLID: RenderStates = RenderStates {
@@ -57,6 +59,7 @@ struct Painter {
     ground: Program,
     relief: Program,
     buildings: Program,
+    distant_buildings: Program,
     beam: Program,
     outline: Program,
     arc: Program,
@@ -98,6 +101,7 @@ impl Renderer {
             ground: program(&context, "", include_str!("shaders/ground.glsl"))?,
             relief: program(&context, "", boxes)?,
             buildings: program(&context, "#define BUILDING\n", boxes)?,
+            distant_buildings: program(&context, "#define BUILDING\n#define DISTANT\n", boxes)?,
             beam: program(&context, "", include_str!("shaders/beam.glsl"))?,
             outline: program(&context, "", include_str!("shaders/outline.glsl"))?,
             quad: VertexBuffer::new_with_data(&context, &corners.map(Vector2::from)),
@@ -150,10 +154,19 @@ struct Frame<'a> {
 impl Frame<'_> {
     /// Near things first: a software renderer pays for every pixel that it shades.
     fn paint(&self) {
-        let Painter { buildings, relief, .. } = self.painter;
-        self.boxes(buildings, |form| matches!(form, Form::Buildings | Form::Clusters));
-        let has_relief = self.scene.camera().relief() > 0.0;
-        self.boxes(relief, |form| form == Form::Paths || (has_relief && form == Form::Relief));
+        let (Painter { buildings, distant_buildings, relief, .. }, camera) =
+            (self.painter, self.scene.camera());
+        let is_near = |patch: &Patch| {
+            patch.form == Form::Buildings
+                && camera.focal_px / camera.distance_to(patch.area) > LEAST_WINDOWED_LOT_PX
+        };
+        self.boxes(buildings, is_near);
+        self.boxes(distant_buildings, |patch| {
+            matches!(patch.form, Form::Buildings | Form::Clusters) && !is_near(patch)
+        });
+        self.boxes(relief, |patch| {
+            patch.form == Form::Paths || (patch.form == Form::Relief && camera.relief() > 0.0)
+        });
         self.ground();
         self.sky();
         self.ghost();
@@ -162,11 +175,11 @@ impl Frame<'_> {
         self.beams();
     }
 
-    fn boxes(&self, program: &Program, wanted: impl Fn(Form) -> bool) {
+    fn boxes(&self, program: &Program, wanted: impl Fn(&Patch) -> bool) {
         self.begin(program);
         program.use_uniform("opacity", 1.0_f32);
         let all = self.scene.patches.iter().chain(self.scene.morph.leaving());
-        for patch in all.filter(|patch| wanted(patch.form) && !patch.blocks.is_empty()) {
+        for patch in all.filter(|patch| wanted(patch) && !patch.blocks.is_empty()) {
             let share = if patch.form == Form::Relief { self.quality.relief } else { 1.0 };
             let count = (patch.blocks.len() as f64 * share).ceil() as usize;
             self.draw_boxes(program, patch, SOLID, 0..count);

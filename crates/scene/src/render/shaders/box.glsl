@@ -51,7 +51,14 @@ void main() {
     colourAndHaze = vec4(colour, haze(vec3(centre, origin.z)));
 }
 #else
-#ifdef BUILDING
+#ifdef DISTANT
+// What the shading below averages to once windows and rims are under a pixel, at a fraction of its cost.
+vec3 shade(vec3 colour, bool roof, bool facesX) {
+    float wall = facesX ? wallLight.x : wallLight.y;
+    float night = mix(wall * 0.5 + 0.6 * local.z * local.z, 0.2 + wall * (0.1 + 0.26 * local.z), body.w);
+    return colour * (roof ? mix(1.2, 0.55 + 0.45 * daylight, body.w) : mix(night, wall + 0.15 * local.z, daylight));
+}
+#elif defined(BUILDING)
 const float STOREY = 0.17;
 const float BAYS = 4.0;
 
