@@ -22,6 +22,8 @@ const PAGES = [
   "/search/sources",
   "/search/peers",
   "/watches/subscribers",
+  "/watches/notifications",
+  "/watches/import",
   "/table?sel=11.0.0.0/24",
   "/look",
   "/account",
