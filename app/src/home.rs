@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+use crate::chat::{ChatButton, ChatPanel};
 use crate::frame::TopBar;
 use crate::map::MapView;
 use crate::menu::MapMenu;
@@ -13,10 +14,12 @@ use crate::watch::WatchPanel;
 #[component]
 pub fn HomePage() -> impl IntoView {
     let recording = RwSignal::new(false);
+    let chatting = RwSignal::new(false);
     view! {
         <TopBar>
             <GoTo />
             <MapMenu recording />
+            <ChatButton open=chatting />
             <ShareView />
         </TopBar>
         <main class="home">
@@ -27,6 +30,7 @@ pub fn HomePage() -> impl IntoView {
             <LinkedTour />
             {move || recording.get().then(|| view! { <Recorder open=recording /> })}
             <WatchPanel />
+            {move || chatting.get().then(|| view! { <ChatPanel open=chatting /> })}
         </main>
     }
 }

@@ -3,6 +3,7 @@
 #![recursion_limit = "256"]
 
 mod account;
+mod chat;
 mod error;
 mod frame;
 mod home;

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use leptos::prelude::*;
 use model::{Event, Frame};
-use wasm_bindgen::prelude::*;
-use web_sys::{MessageEvent, WebSocket};
+
+use crate::ui::Socket;
 
 /// A burst of events causes at most one reload in this time.
 const RELOAD_GAP: Duration = Duration::from_millis(400);
@@ -37,11 +37,11 @@ pub(crate) fn provide_unconnected(last_event: Option<i64>) -> Live {
 pub(crate) fn provide(last_event: Option<i64>) {
     let live = provide_unconnected(last_event);
     Effect::new(move || {
-        let socket = StoredValue::new_local(None::<WebSocket>);
+        let socket = StoredValue::new_local(None::<Socket>);
         live.connect(socket, FIRST_RETRY);
         // A socket can look open long after the network under it has gone.
         window_event_listener(leptos::ev::offline, move |_| {
-            socket.with_value(|socket| socket.as_ref().map(WebSocket::close));
+            socket.with_value(|socket| socket.as_ref().map(Socket::close));
         });
     });
 }
@@ -80,42 +80,28 @@ impl Live {
         self.lost.get()
     }
 
-    fn connect(
-        self,
-        slot: StoredValue<Option<WebSocket>, LocalStorage>,
-        retry_in: Duration,
-    ) -> Option<()> {
-        let server = location().origin().ok()?.replacen("http", "ws", 1);
+    fn connect(self, slot: StoredValue<Option<Socket>, LocalStorage>, retry_in: Duration) {
         let after =
             self.last_seen.get_value().map(|seq| format!("?after={seq}")).unwrap_or_default();
-        let socket = WebSocket::new(&format!("{server}/api/v1/events{after}")).ok()?;
         let retry_in = std::rc::Rc::new(std::cell::Cell::new(retry_in));
-
         let next_retry = retry_in.clone();
-        let opened = Closure::once_into_js(move || {
+        let opened = move || {
             next_retry.set(FIRST_RETRY);
             self.lost.set(false);
             if self.last_seen.get_value().is_none() {
                 // The page was rendered while the database was down, and now it is back.
                 _ = location().reload();
             }
-        });
-        let received = Closure::<dyn Fn(MessageEvent)>::new(move |message: MessageEvent| {
-            let text = message.data().as_string().unwrap_or_default();
-            if let Ok(frame) = serde_json::from_str(&text) {
-                self.dispatch(frame);
-            }
-        });
-        let closed = Closure::once_into_js(move || {
+        };
+        let heard = move |text: String| {
+            serde_json::from_str(&text).into_iter().for_each(|frame| self.dispatch(frame))
+        };
+        let closed = move || {
             let wait = retry_in.get();
             self.lost.set(wait > FIRST_RETRY);
-            set_timeout(move || _ = self.connect(slot, (wait * 2).min(LONGEST_RETRY)), wait);
-        });
-        socket.set_onopen(Some(opened.unchecked_ref()));
-        socket.set_onmessage(Some(received.into_js_value().unchecked_ref()));
-        socket.set_onclose(Some(closed.unchecked_ref()));
-        slot.set_value(Some(socket));
-        Some(())
+            set_timeout(move || self.connect(slot, (wait * 2).min(LONGEST_RETRY)), wait);
+        };
+        slot.set_value(Socket::open(&format!("/api/v1/events{after}"), opened, heard, closed));
     }
 
     fn dispatch(self, Frame { seq, event }: Frame) {

@@ -28,7 +28,7 @@ pub fn AccountPage() -> impl IntoView {
             {viewer.account.map(|account| view! { <Identity account /> })}
             <credentials::Tokens />
             <crate::share::GrantList />
-            {is_owner.then(|| view! { <members::Members /> })}
+            {is_owner.then(|| view! { <members::Members /><crate::chat::ChatRules /> })}
         </Page>
     }
 }

@@ -23,15 +23,21 @@ pub fn bearer_token(headers: &HeaderMap) -> Option<Secret> {
 impl Services {
     /// A bad token is an error, since a program should hear of it. A stale cookie is a guest.
     pub async fn identify(&self, headers: &HeaderMap) -> Result<Caller, Problem> {
-        if let Some(token) = bearer_token(headers) {
-            let account = self.accounts.authenticate(&Proof::Token(token)).await?;
-            let unknown =
-                || Problem::Unauthenticated("This token is unknown or was revoked.".into());
-            return account.map(Caller::Account).ok_or_else(unknown);
+        let Some(proof) = self.proof(headers).await? else { return Ok(Caller::Guest) };
+        match (self.accounts.authenticate(&proof).await?, proof) {
+            (Some(account), _) => Ok(Caller::Account(account)),
+            (None, Proof::Session(_)) => Ok(Caller::Guest),
+            (None, Proof::Token(_)) => {
+                Err(Problem::Unauthenticated("This token is unknown or was revoked.".into()))
+            }
         }
-        let Some(session) = self.session(headers).await? else { return Ok(Caller::Guest) };
-        let account = self.accounts.authenticate(&Proof::Session(session)).await?;
-        Ok(account.map_or(Caller::Guest, Caller::Account))
+    }
+
+    pub async fn proof(&self, headers: &HeaderMap) -> Result<Option<Proof>, Problem> {
+        match bearer_token(headers) {
+            Some(token) => Ok(Some(Proof::Token(token))),
+            None => Ok(self.session(headers).await?.map(Proof::Session)),
+        }
     }
 
     pub async fn viewer(&self, headers: &HeaderMap) -> Viewer {

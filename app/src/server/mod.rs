@@ -33,6 +33,7 @@ pub struct Services {
     pub watches: Watches,
     pub callbacks: Callbacks,
     pub channels: Channels,
+    pub chat: chat::Chat,
     pub peers: peers::Peers,
     pub search: search::Search,
 }
@@ -55,6 +56,7 @@ impl Services {
         Self {
             survey,
             city,
+            chat: chat::Chat::new(db, &accounts),
             peers,
             search,
             site,

@@ -35,12 +35,13 @@ impl Task {
         });
     }
 
+    // While a transition swaps a view, the old one can be drawn once more after its task is gone.
     pub fn is_pending(self) -> bool {
-        self.pending.get()
+        self.pending.try_get().unwrap_or_default()
     }
 
     pub fn problem(self) -> Option<Problem> {
-        self.problem.get()
+        self.problem.try_get().flatten()
     }
 
     fn message_for(self, field: &str) -> Option<String> {

@@ -6,6 +6,7 @@ mod form;
 mod jobs;
 mod loaded;
 mod query;
+mod socket;
 mod time;
 
 pub use controls::{ActionButton, CopyBox, Dialog, LocalOnlyNotice};
@@ -15,5 +16,6 @@ pub use jobs::{JobList, JobProgress};
 pub use loaded::Loaded;
 pub use model::thousands;
 pub use query::{Pager, QueryParam, SearchBox};
+pub use socket::Socket;
 pub(crate) use time::provide_clock;
 pub use time::{Clock, When, span_in_words, use_clock};

@@ -84,6 +84,13 @@ impl Accounts {
         Ok(account)
     }
 
+    /// The owner or member of this name, in any case.
+    pub async fn person_named(&self, name: &str) -> store::Result<Option<Account>> {
+        let find = sql("SELECT * FROM accounts WHERE folded_name = $1 AND role <> 'peer'")
+            .bind(fold(name));
+        find.optional(&self.db).await?.as_ref().map(read_account).transpose()
+    }
+
     pub async fn everyone(&self, caller: &Caller) -> Result<Vec<Account>, Problem> {
         caller.owner()?;
         let rows: Vec<Row> = sql("SELECT * FROM accounts ORDER BY id").all(&self.db).await?;

@@ -19,6 +19,9 @@ pub enum Event {
     /// A channel was made, edited or removed, or one of its deliveries moved on.
     #[serde(rename = "channel.updated")]
     ChannelUpdated,
+    /// Passes between this server's own processes, and reaches no socket.
+    #[serde(rename = "chat")]
+    Chat { happening: crate::chat::Happening },
     #[serde(rename = "job.updated")]
     JobUpdated { job: Job },
     #[serde(rename = "watch.changed")]

@@ -3,6 +3,7 @@
 pub mod account;
 pub mod callback;
 pub mod channel;
+pub mod chat;
 pub mod city;
 pub mod diff;
 mod event;

@@ -20,6 +20,8 @@ pub enum Audience {
     /// Guests too.
     Everyone,
     Account(AccountId),
+    /// Only followers of [`Scope::All`].
+    Services,
 }
 
 impl Audience {
@@ -27,6 +29,8 @@ impl Audience {
         match self {
             Self::Everyone => None,
             Self::Account(id) => Some(id),
+            // No account has this id.
+            Self::Services => Some(AccountId(0)),
         }
     }
 }

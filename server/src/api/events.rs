@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use app::server::Services;
 use axum::Extension;
-use axum::extract::ws::rejection::WebSocketUpgradeRejection;
+use axum::extract::State;
 use axum::extract::ws::{Message, WebSocket};
-use axum::extract::{State, WebSocketUpgrade};
 use axum::http::HeaderMap;
 use axum::response::Response;
 use model::{Caller, Event, Frame};
@@ -16,15 +15,12 @@ use tokio::time::{Instant, interval_at, timeout};
 use tokio_util::sync::CancellationToken;
 use utoipa_axum::routes;
 
-use super::error::problem_response;
-use super::extract::{Query, Who};
+use super::extract::{Query, Upgrade, Who};
 use super::{Reply, Routes};
 
 /// Under the 60 s after which nginx closes a quiet connection.
 pub const PING_EVERY: Duration = Duration::from_secs(25);
 pub const SEND_TIMEOUT: Duration = Duration::from_secs(60);
-/// Clients send only short messages. The default buffer would take 128 KiB for each.
-pub const BUFFER_BYTES: usize = 1024;
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(events))
@@ -48,12 +44,8 @@ async fn events(
     Query(Resume { after }): Query<Resume>,
     Extension(shutdown): Extension<CancellationToken>,
     headers: HeaderMap,
-    upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
+    Upgrade(upgrade): Upgrade,
 ) -> Reply<Response> {
-    let upgrade = match upgrade {
-        Ok(upgrade) => upgrade.read_buffer_size(BUFFER_BYTES).max_message_size(BUFFER_BYTES),
-        Err(refusal) => return Ok(problem_response(refusal.status(), refusal.body_text(), None)),
-    };
     let follower =
         Follower::start(&services.db, Scope::VisibleTo(caller.person_id()), after).await?;
     let connection = Connection { services, caller, headers, follower };

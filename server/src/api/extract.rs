@@ -71,3 +71,19 @@ impl<T: Serialize> IntoResponse for Json<T> {
         axum::Json(self.0).into_response()
     }
 }
+
+/// A WebSocket whose client sends little. The default buffer would take 128 KiB for each.
+pub struct Upgrade(pub axum::extract::WebSocketUpgrade);
+
+impl FromRequestParts<Services> for Upgrade {
+    type Rejection = Response;
+
+    async fn from_request_parts(parts: &mut Parts, state: &Services) -> Result<Self, Response> {
+        // Clients send only short messages. The default buffer would take 128 KiB for each.
+        const BUFFER_BYTES: usize = 1024;
+        let upgrade = axum::extract::WebSocketUpgrade::from_request_parts(parts, state)
+            .await
+            .map_err(refusal!())?;
+        Ok(Self(upgrade.read_buffer_size(BUFFER_BYTES).max_message_size(BUFFER_BYTES)))
+    }
+}

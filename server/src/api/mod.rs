@@ -4,6 +4,7 @@ mod accounts;
 mod addresses;
 mod changes;
 mod channels;
+mod chat;
 mod city;
 mod error;
 mod events;
@@ -45,6 +46,7 @@ fn routes() -> Routes {
         .merge(accounts::routes())
         .merge(events::routes())
         .merge(jobs::routes())
+        .merge(chat::routes())
         .merge(peers::routes())
         .merge(search::routes())
         .merge(addresses::routes())

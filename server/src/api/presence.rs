@@ -5,9 +5,8 @@ use std::time::Duration;
 
 use app::server::Services;
 use axum::Extension;
-use axum::extract::ws::rejection::WebSocketUpgradeRejection;
 use axum::extract::ws::{CloseFrame, Message, WebSocket, close_code};
-use axum::extract::{ConnectInfo, State, WebSocketUpgrade};
+use axum::extract::{ConnectInfo, State};
 use axum::http::HeaderMap;
 use axum::response::Response;
 use city::Visit;
@@ -18,9 +17,8 @@ use tokio_util::sync::CancellationToken;
 use utoipa_axum::routes;
 
 use super::addresses::Granted;
-use super::error::problem_response;
-use super::events::{BUFFER_BYTES, PING_EVERY, SEND_TIMEOUT};
-use super::extract::{Query, Who};
+use super::events::{PING_EVERY, SEND_TIMEOUT};
+use super::extract::{Query, Upgrade, Who};
 use super::{Reply, Routes};
 
 /// Poses are read no faster than this, on average over `BURST`.
@@ -45,12 +43,8 @@ async fn presence(
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     Extension(shutdown): Extension<CancellationToken>,
     headers: HeaderMap,
-    upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
+    Upgrade(upgrade): Upgrade,
 ) -> Reply<Response> {
-    let upgrade = match upgrade {
-        Ok(upgrade) => upgrade.read_buffer_size(BUFFER_BYTES).max_message_size(BUFFER_BYTES),
-        Err(refusal) => return Ok(problem_response(refusal.status(), refusal.body_text(), None)),
-    };
     let visit = services.city.arrive(&caller, grant.as_deref(), peer.ip()).await?;
     Ok(upgrade.on_upgrade(async move |socket| {
         shutdown.run_until_cancelled(relay(socket, visit, services, headers, caller)).await;

@@ -2,7 +2,6 @@
 
 use accounts::Accounts;
 use anyhow::{Context, Result};
-use model::Caller;
 use model::account::{Role, Secret};
 use serde_json::json;
 pub use store::settings::SITE_ADDRESS;
@@ -30,9 +29,7 @@ impl Login {
         let accounts = Accounts::new(&db);
         let mut account = accounts.owner().await?;
         if let Some(name) = self.user {
-            let everyone = accounts.everyone(&Caller::Account(account)).await?;
-            let mut people = everyone.into_iter().filter(|account| account.role != Role::Peer);
-            let found = people.find(|person| person.name.to_lowercase() == name.to_lowercase());
+            let found = accounts.person_named(&name).await?;
             account = found.with_context(|| format!("there is no member named {name}"))?;
         }
         let site: String = store::settings::get(&db, SITE_ADDRESS).await?.unwrap_or_default();

@@ -56,6 +56,9 @@ pub struct Serve {
     /// Which share of the work this process takes
     #[arg(long, env = "CYBERSCAPE_ROLE", default_value = "all")]
     role: Role,
+    /// Serve the chat rooms to IRC clients here. Off unless given
+    #[arg(long, env = "CYBERSCAPE_IRC_LISTEN", value_name = "IP:PORT")]
+    irc_listen: Option<SocketAddr>,
     /// Serve the update notification protocol here. Off unless given
     #[arg(long, env = "CYBERSCAPE_NOTIFY_LISTEN", value_name = "IP:PORT")]
     notify_listen: Option<SocketAddr>,
@@ -118,6 +121,16 @@ impl Serve {
             );
         }
         self.survey.start(&services.survey, &tasks, &shutdown).await?;
+        if let Some(address) = self.irc_listen {
+            let listener = callbacks::bind(Some(address.ip()), address.port())
+                .with_context(|| format!("cannot listen on {address}"))?;
+            println!("IRC is at {}", listener.local_addr()?);
+            tasks.spawn(
+                shutdown
+                    .clone()
+                    .run_until_cancelled_owned(services.chat.clone().serve_irc(listener)),
+            );
+        }
         tasks.spawn(server.into_future());
         let work = async {
             while !ready {
@@ -125,6 +138,7 @@ impl Serve {
                 ready = self.prepare(&services).await?;
             }
             tasks.spawn(shutdown.clone().run_until_cancelled_owned(services.city.clone().run()));
+            tasks.spawn(shutdown.clone().run_until_cancelled_owned(services.chat.clone().run()));
             if self.role != Role::Web {
                 self.start_background_work(&services, &tasks, &shutdown);
             }
