@@ -24,6 +24,7 @@ test("the world is a landscape of named networks, and rests once drawn", async (
   expect(blues).toBeGreaterThan(0.1);
   expect(violets).toBeGreaterThan(0.03);
   await expect(page.locator(".map-label.reserved", { hasText: "Multicast" })).toBeVisible();
+  await expect(page.locator(".minimap img")).toHaveAttribute("src", /^data:image/);
   await expect(page.getByRole("link", { name: "DB-IP" })).toHaveAttribute("href", /db-ip\.com/);
 
   const labels = await page

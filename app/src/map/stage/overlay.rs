@@ -171,7 +171,8 @@ fn minimap(driver: Driver, readout: Readout) -> impl IntoView {
         driver.with(|running| running.scene.minimap_source()).flatten()
     });
     Effect::new(move || {
-        source.track();
+        // Read, because a memo that is only tracked never runs.
+        source.with(|_| ());
         let image = driver.with(|running| running.scene.minimap()).flatten();
         let url = image.and_then(|(side, rgba)| browser::image_url(side, &rgba));
         if let Some((picture, url)) = picture.get().zip(url) {
