@@ -62,7 +62,7 @@ pub(crate) fn text_of(value: &Value) -> String {
         Value::Null => String::new(),
         // XML 1.0 cannot carry control characters, even escaped.
         Value::String(text) => {
-            text.replace(|c: char| c.is_control() || c >= '\u{fffe}' && c <= '\u{ffff}', " ")
+            text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
         }
         Value::Array(items) => items.iter().map(text_of).collect::<Vec<_>>().join(" "),
         other => other.to_string(),
