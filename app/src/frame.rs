@@ -37,6 +37,7 @@ pub fn TopBar(#[prop(optional)] children: Option<Children>) -> impl IntoView {
                 {viewer.is_signed_in().then(|| view! {
                     <crate::watch::WatchesLink />
                     <A href="/survey">"Survey"</A>
+                    <A href="/robot">"Robot"</A>
                     <A href="/search">"Search"</A>
                 })}
             </nav>

@@ -12,6 +12,7 @@ mod look;
 pub mod map;
 mod menu;
 mod places;
+mod robot;
 mod routes;
 mod saved;
 mod search;

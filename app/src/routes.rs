@@ -47,6 +47,8 @@ pub fn PagesApp() -> impl IntoView {
                 <Route path=path!("/table") view=places::TablePage />
                 <Route path=path!("/look") view=look::LookPage />
                 <Route path=path!("/survey") view=survey::SurveyPage />
+                <Route path=path!("/robot") view=crate::robot::RobotPage />
+                <Route path=path!("/robot/:id") view=crate::robot::CrawlPage />
                 <Route path=path!("/account") view=account::AccountPage />
                 <Route path=path!("/login") view=account::SignInPage />
                 <Route path=path!("/join/:code") view=account::JoinPage />

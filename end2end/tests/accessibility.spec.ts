@@ -9,6 +9,7 @@ import { selection } from "../support/places.ts";
 /** A new page belongs in this list. */
 const PAGES = [
   "/survey",
+  "/robot",
   "/watches",
   "/watches/changes",
   "/watches/new",

@@ -19,6 +19,10 @@ pub struct Storage {
 }
 
 impl Storage {
+    pub fn is_named(&self) -> bool {
+        self.data.is_some() || self.database_url.is_some()
+    }
+
     /// Makes the folder if it is absent, readable by this user alone.
     pub fn folder(&self) -> Result<PathBuf> {
         let platform =

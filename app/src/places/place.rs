@@ -34,6 +34,7 @@ pub(super) fn view(details: PlaceDetails, reload: Callback<()>) -> AnyView {
         {site.map(|site| {
             let watch = use_viewer().is_signed_in().then(|| view! {
                 <a class="button" href=format!("/watches/new?url={}", leptos_router::location::Url::escape(&site))>"Watch this"</a>
+                <a class="button" href=format!("/robot?url={}", leptos_router::location::Url::escape(&site))>"Send the robot"</a>
             });
             view! {
                 <div class="row">

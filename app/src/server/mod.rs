@@ -30,6 +30,7 @@ pub struct Services {
     pub world: World,
     pub city: city::City,
     pub survey: Survey,
+    pub robot: robot::Robot,
     pub watches: Watches,
     pub callbacks: Callbacks,
     pub channels: Channels,
@@ -45,6 +46,7 @@ impl Services {
         let world = World::new(db.clone(), resolver.clone());
         let survey = Survey::new(db, &accounts, &world, &resolver);
         let watches = Watches::new(db, &accounts, &world, &fetcher)
+            .with_built_in(robot::SavedResults::KIND, robot::SavedResults(db.clone()))
             .with_built_in("name", NameAddresses(survey.clone()))
             .with_built_in("range", RangeHosts(survey.clone()));
         let peers = peers::Peers::new(db, &fetcher);
@@ -54,6 +56,7 @@ impl Services {
         let channels = Channels::new(db, &accounts, &fetcher, subjects::of(&watches));
         let city = city::City::new(db, &world);
         Self {
+            robot: robot::Robot::new(db, &world, &fetcher, &watches),
             survey,
             city,
             chat: chat::Chat::new(db, &accounts),

@@ -86,7 +86,7 @@ pub fn absolute(path: Signal<String>) -> Signal<String> {
     let server = LocalResource::new(locate_server);
     Signal::derive(move || {
         let public_url = server.get().and_then(|server| server.ok()?.public_url);
-        public_url.or_else(|| location().origin().ok()).unwrap_or_default() + &path.read()
+        public_url.or_else(|| location().origin().ok()).unwrap_or_default() + path.read().as_str()
     })
 }
 

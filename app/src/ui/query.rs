@@ -26,7 +26,7 @@ impl QueryParam {
                 // The map unescapes what is put into it.
                 query.insert(name, leptos_router::location::Url::escape(&value));
             }
-            let address = location.pathname.get_untracked() + &query.to_query_string();
+            let address = location.pathname.get_untracked() + query.to_query_string().as_str();
             navigate(
                 &address,
                 NavigateOptions {

@@ -12,6 +12,7 @@ pub mod job;
 mod listing;
 pub mod peer;
 mod problem;
+pub mod robot;
 pub mod rules;
 pub mod search;
 pub mod settings;

@@ -24,6 +24,8 @@ use model::watchlist::Skipped;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use table::FORMULA_STARTS;
+
 pub const FILE_LIMIT_BYTES: usize = 512 << 20;
 const MOST_ITEMS: usize = 250_000;
 const NAME_LIMIT_CHARS: usize = 200;

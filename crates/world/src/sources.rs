@@ -17,11 +17,13 @@ impl Source {
     pub const LOOK_UPS: Self = Self(-2);
     /// The rows of a grant, which do not say how the sender came by them.
     pub(crate) const SHARED: Self = Self(-3);
+    pub const ROBOT: Self = Self(-4);
 
     pub(crate) fn built_in_label(self) -> Option<&'static str> {
         match self {
             Self::WATCHES => Some("Watches"),
             Self::LOOK_UPS => Some("Look-ups"),
+            Self::ROBOT => Some("Robot"),
             Self::SHARED => Some("Shared with you"),
             _ => None,
         }

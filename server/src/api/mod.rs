@@ -12,6 +12,7 @@ mod extract;
 mod jobs;
 mod peers;
 mod presence;
+mod robot;
 mod search;
 mod shares;
 mod survey;
@@ -52,6 +53,7 @@ fn routes() -> Routes {
         .merge(addresses::routes())
         .merge(shares::routes())
         .merge(survey::routes())
+        .merge(robot::routes())
         .merge(tiles::routes())
         .merge(city::routes())
         .merge(presence::routes())

@@ -5,6 +5,7 @@ mod map;
 mod progress;
 mod query;
 mod read_pdf;
+mod robot;
 mod serve;
 mod survey;
 mod watches;
@@ -27,6 +28,8 @@ pub enum Command {
     Sweep(survey::Sweep),
     /// Run a browsing proxy on this machine, which counts visits by host
     Proxy(survey::Proxy),
+    /// Visit the pages around a page, and answer questions about them
+    Robot(Box<robot::Robot>),
     /// Answer a question, in XML-QL or plain words
     Query(query::Query),
     /// Print part of the map as XML, CSV or JSON
@@ -51,6 +54,7 @@ impl Command {
             Self::Export(command) => command.run().await,
             Self::Basemap(command) => command.run().await,
             Self::Synthetic(command) => command.run().await,
+            Self::Robot(command) => command.run().await,
             Self::Query(command) => command.run().await,
             Self::ReadPdf => read_pdf::run(),
             Self::Token(command) => command.run().await,

@@ -32,6 +32,16 @@ impl Bar {
         self.0.set_message(progress.note.lines().next().unwrap_or_default().to_owned());
     }
 
+    /// Hides the bar while `print` writes to the terminal.
+    pub fn above<T>(&self, print: impl FnOnce() -> T) -> T {
+        self.0.suspend(print)
+    }
+
+    /// For when a clone lives on in another thread.
+    pub fn clear(&self) {
+        self.0.finish_and_clear();
+    }
+
     /// Shows a job, whichever process runs it, until it is done. Any other end is an error.
     #[allow(dead_code, reason = "for commands that leave their work to a job")]
     pub async fn follow(db: &Db, caller: &Caller, mut job: Job) -> Result<Job> {

@@ -173,6 +173,7 @@ impl Serve {
         };
         tasks.spawn(services.watches.clone().run(pace, shutdown.clone()));
         tasks.spawn(services.survey.clone().run(shutdown.clone()));
+        tasks.spawn(services.robot.clone().run(shutdown.clone()));
         tasks.spawn(services.channels.clone().run(shutdown.clone()));
         let pruning = store::events::prune_hourly(services.db.clone(), store::events::KEPT_FOR);
         tasks.spawn(shutdown.clone().run_until_cancelled_owned(pruning));

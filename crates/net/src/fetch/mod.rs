@@ -78,7 +78,10 @@ impl Fetcher {
             let Some(target) = target else {
                 return Ok(Reply {
                     status,
-                    body: body::read(&mut response, &request.limits).await?,
+                    body: match (request.wants_body)(response.headers()) {
+                        true => body::read(&mut response, &request.limits).await?,
+                        false => bytes::Bytes::new(),
+                    },
                     headers: std::mem::take(response.headers_mut()),
                     url: hop.url,
                     redirects: hop.number,

@@ -61,6 +61,30 @@ pub struct Lease {
 }
 
 impl Lease {
+    /// Claims a job that `tx` has locked or made. A command that takes its own job then calls `hold`.
+    pub async fn take(tx: &mut Tx, id: JobId) -> Result<Self> {
+        let claim = sql_built(format!(
+            "UPDATE jobs SET state = 'running', lease = lease + 1, attempts = attempts + 1, run_at = $2
+             WHERE id = $1 RETURNING {COLUMNS}, account_id, lease, attempts, params, checkpoint"
+        ));
+        let row: Row = claim.bind(id).bind(Timestamp::now() + LEASE).one(&mut *tx).await?;
+        let lease = Self {
+            id,
+            account: row.get("account_id")?,
+            number: row.get("lease")?,
+            attempts: row.get("attempts")?,
+            params: row.get("params")?,
+            checkpoint: row.get("checkpoint")?,
+        };
+        tx.emit(lease.account, Event::JobUpdated { job: crate::FromRow::from_row(row)? });
+        Ok(lease)
+    }
+
+    /// Does the job's work in this task, as a [`Runner`] would, and records how it ended.
+    pub async fn hold(self, db: &Db, handling: impl Future<Output = Result<(), Failure>>) {
+        work(db.clone(), handling, self, CancellationToken::new()).await;
+    }
+
     pub fn params<T: DeserializeOwned>(&self) -> Result<T> {
         parse(&self.params)
     }
@@ -172,7 +196,8 @@ impl Runner {
                     None
                 });
                 let Some(lease) = claimed else { break };
-                running.spawn(work(self.db.clone(), self.handler.clone(), lease, shutdown.clone()));
+                let handling = (self.handler)(lease.clone());
+                running.spawn(work(self.db.clone(), handling, lease, shutdown.clone()));
             }
             tokio::select! {
                 // Wake-ups come with every event, far more often than jobs do.
@@ -195,33 +220,25 @@ impl Runner {
             return Ok(None);
         }
         let mut tx = self.db.begin().await?;
-        let claim = sql_built(format!(
-            "UPDATE jobs SET state = 'running', lease = lease + 1, attempts = attempts + 1, run_at = $3
-             WHERE id = ({DUE} {}) RETURNING {COLUMNS}, account_id, lease, attempts, params, checkpoint",
-            tx.skip_locked()
-        ));
-        let claim = claim.bind(self.kind).bind(now).bind(now + LEASE);
-        let Some(row) = claim.optional::<Row>(&mut tx).await? else { return Ok(None) };
-        let lease = Lease {
-            id: row.get("id")?,
-            account: row.get("account_id")?,
-            number: row.get("lease")?,
-            attempts: row.get("attempts")?,
-            params: row.get("params")?,
-            checkpoint: row.get("checkpoint")?,
-        };
-        tx.emit(lease.account, Event::JobUpdated { job: crate::FromRow::from_row(row)? });
+        let due = sql_built(format!("{DUE} {}", tx.skip_locked())).bind(self.kind).bind(now);
+        let Some(id) = due.optional(&mut tx).await? else { return Ok(None) };
+        let lease = Lease::take(&mut tx, id).await?;
         tx.commit().await?;
         Ok(Some(lease))
     }
 }
 
-async fn work(db: Db, handler: Handler, lease: Lease, shutdown: CancellationToken) {
+async fn work(
+    db: Db,
+    handling: impl Future<Output = Result<(), Failure>>,
+    lease: Lease,
+    shutdown: CancellationToken,
+) {
     let outcome = if lease.attempts > MAX_ATTEMPTS {
         Some(Err(Failure::Final("The job was interrupted too many times.".into())))
     } else {
         let crashed = |_| Err(Failure::Final("The job crashed. The log has the cause.".into()));
-        let handling = AssertUnwindSafe(handler(lease.clone())).catch_unwind();
+        let handling = AssertUnwindSafe(handling).catch_unwind();
         tokio::select! {
             outcome = handling => Some(outcome.unwrap_or_else(crashed)),
             () = lease.keep(&db) => return,
