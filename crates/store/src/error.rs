@@ -18,6 +18,8 @@ pub enum Error {
         "this data was written by a newer Cyberscape and was left untouched; upgrade to open it"
     )]
     NewerFormat,
+    #[error("the database holds data already; restore into a new data folder or database")]
+    NotEmpty,
     #[error("the database is closed")]
     Closed,
 }

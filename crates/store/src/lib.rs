@@ -2,6 +2,7 @@
 //!
 //! Services write each query once with [`sql`], run reads on a [`Db`] and writes in a [`Tx`].
 
+mod copy;
 mod db;
 mod error;
 pub mod events;

@@ -61,6 +61,11 @@ impl Query {
         self
     }
 
+    /// As [`Query::rows`], for rows whose width is known only at run time.
+    pub(crate) fn values(self, row_width: usize, rows: Vec<Value>) -> Self {
+        Self { rows, row_width, ..self }
+    }
+
     pub async fn all<'a, T: FromRow>(self, on: impl Into<Target<'a>>) -> Result<Vec<T>> {
         self.fetch(on.into()).await?.into_iter().map(T::from_row).collect()
     }

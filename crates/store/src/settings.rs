@@ -22,6 +22,10 @@ pub async fn set(tx: &mut Tx, name: &str, value: impl Serialize) -> Result<()> {
     upsert.bind(name).bind(Json(value)).execute(tx).await.map(drop)
 }
 
+pub async fn remove(tx: &mut Tx, name: &str) -> Result<()> {
+    sql("DELETE FROM settings WHERE name = $1").bind(name).execute(tx).await.map(drop)
+}
+
 /// Stores `first` only if there is no value yet, so that racing processes agree on one.
 pub async fn get_or_init<T: Serialize + DeserializeOwned>(
     db: &Db,

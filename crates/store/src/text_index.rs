@@ -104,21 +104,44 @@ pub async fn put(tx: &mut Tx, entries: &[Prepared]) -> Result<()> {
             );
             ids.push((insert.rows([row]).one::<i64>(&mut *tx).await?, entry));
         }
-        let insert = match tx.dialect() {
-            Dialect::Sqlite => "INSERT INTO text_index (rowid, title, body) VALUES $rows",
-            Dialect::Postgres => "INSERT INTO text_index SELECT id, setweight(to_tsvector('simple', title), 'A') || to_tsvector('simple', body)
-                                  FROM (VALUES $rows) AS given (id, title, body)",
-        };
-        let row = |(id, entry): (i64, &Entry)| {
-            (
-                id,
-                spaced(&format!("{} {}", entry.title, entry.url)).into_owned(),
-                spaced(&entry.text).into_owned(),
-            )
-        };
-        sql(insert).rows(ids.into_iter().map(row)).execute(tx).await?;
+        let rows = ids.iter().map(|(id, entry)| words(*id, &entry.title, &entry.url, &entry.text));
+        index(tx, rows.collect()).await?;
     }
     Ok(())
+}
+
+/// Indexes every entry, after they were copied from another database.
+pub(crate) async fn rebuild(tx: &mut Tx) -> Result<()> {
+    let mut after = 0;
+    loop {
+        let next = sql(
+            "SELECT id, title, url, packed FROM text_entries WHERE id > $1 ORDER BY id LIMIT $2",
+        );
+        let entries: Vec<(i64, String, String, Vec<u8>)> =
+            next.bind(after).bind(ENTRIES_PER_STATEMENT).all(&mut *tx).await?;
+        let Some((last, ..)) = entries.last() else { return Ok(()) };
+        after = *last;
+        let rows = entries
+            .iter()
+            .map(|(id, title, url, packed)| Ok(words(*id, title, url, &unpack(packed, "")?)));
+        index(tx, rows.collect::<Result<_>>()?).await?;
+    }
+}
+
+fn words(id: i64, title: &str, url: &str, text: &str) -> (i64, String, String) {
+    (id, spaced(&format!("{title} {url}")).into_owned(), spaced(text).into_owned())
+}
+
+async fn index(tx: &mut Tx, rows: Vec<(i64, String, String)>) -> Result<()> {
+    let insert = match tx.dialect() {
+        Dialect::Sqlite => "INSERT INTO text_index (rowid, title, body) VALUES $rows",
+        Dialect::Postgres => {
+            "INSERT INTO text_index
+             SELECT id, setweight(to_tsvector('simple', title), 'A') || to_tsvector('simple', body)
+             FROM (VALUES $rows) AS given (id, title, body)"
+        }
+    };
+    sql(insert).rows(rows).execute(tx).await.map(drop)
 }
 
 pub async fn remove(tx: &mut Tx, kind: &str, key: &str) -> Result<()> {

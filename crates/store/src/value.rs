@@ -38,7 +38,8 @@ macro_rules! bind {
     )+};
 }
 
-bind!(Integer: i64, i32, u32, u16, u8 => |number| i64::from(*number));
+bind!(Integer: i64 => |number| *number);
+bind!(Integer: i32, u32, u16, u8 => |number| i64::from(*number));
 bind!(Integer: u64, usize => |number| i64::try_from(*number).unwrap_or(i64::MAX));
 bind!(Integer: Timestamp => |time| time.millis());
 bind!(Real: f64 => |number| *number);

@@ -79,7 +79,6 @@ impl FromRequestParts<Services> for Upgrade {
     type Rejection = Response;
 
     async fn from_request_parts(parts: &mut Parts, state: &Services) -> Result<Self, Response> {
-        // Clients send only short messages. The default buffer would take 128 KiB for each.
         const BUFFER_BYTES: usize = 1024;
         let upgrade = axum::extract::WebSocketUpgrade::from_request_parts(parts, state)
             .await

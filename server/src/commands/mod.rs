@@ -1,6 +1,7 @@
 //! The subcommands, each a thin door to a service.
 
 mod access;
+mod backup;
 mod map;
 mod progress;
 mod query;
@@ -38,6 +39,10 @@ pub enum Command {
     Basemap(map::BaseMap),
     /// Fill the commons with a made-up world, for benchmarks
     Synthetic(map::Synthetic),
+    /// Write everything to one file, while the server goes on running
+    Backup(backup::Backup),
+    /// Fill a new data folder or database from a backup
+    Restore(backup::Restore),
     #[command(name = watch::PDF_COMMAND, hide = true)]
     ReadPdf,
 }
@@ -56,6 +61,8 @@ impl Command {
             Self::Synthetic(command) => command.run().await,
             Self::Robot(command) => command.run().await,
             Self::Query(command) => command.run().await,
+            Self::Backup(command) => command.run().await,
+            Self::Restore(command) => command.run().await,
             Self::ReadPdf => read_pdf::run(),
             Self::Token(command) => command.run().await,
             Self::Watch(command) => command.run().await,

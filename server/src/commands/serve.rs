@@ -47,6 +47,9 @@ pub struct Serve {
     /// The address that others use, such as that of a reverse proxy
     #[arg(long, env = "CYBERSCAPE_PUBLIC_URL", value_name = "URL", value_parser = site_url)]
     public_url: Option<Url>,
+    /// Take visitors' addresses from X-Forwarded-For. Only behind a reverse proxy that sets it
+    #[arg(long, env = "CYBERSCAPE_FORWARDED_FOR", value_parser = clap::builder::FalseyValueParser::new())]
+    forwarded_for: bool,
     /// Print the sign-in link without opening it
     #[arg(long, env = "CYBERSCAPE_NO_OPEN", value_parser = clap::builder::FalseyValueParser::new())]
     no_open: bool,
@@ -102,10 +105,13 @@ impl Serve {
         let services = Services::new(&db, self.dns.resolver(), site);
         let (shutdown, tasks) = (CancellationToken::new(), TaskTracker::new());
 
-        let router = match self.role {
+        let mut router = match self.role {
             Role::Worker => web::health(),
             _ => web::router(&services, self.client_dir.clone(), &shutdown),
         };
+        if self.forwarded_for {
+            router = router.layer(axum::middleware::map_request(web::forwarded::believe));
+        }
         let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
         let server =
             axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>())

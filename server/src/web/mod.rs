@@ -1,6 +1,7 @@
 //! Everything served over HTTP, and the layers that every request passes.
 
 mod assets;
+pub mod forwarded;
 mod origin;
 mod pages;
 mod saved_file;

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod api;
+mod backup;
 mod faults;
 mod instance;
 mod mediators;

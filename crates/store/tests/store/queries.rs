@@ -10,19 +10,19 @@ store::on_both_databases!(
 );
 
 async fn values_come_back_as_they_went_in(db: Db) {
-    let read: (i64, f64, bool, String, Vec<u8>, Option<i64>, Timestamp, Json<Vec<u8>>, u32) =
-        sql("SELECT $1, $2, $3, $4, $5, $6, $7, $8, 9")
-            .bind(i64::MIN)
-            .bind(0.5)
-            .bind(true)
-            .bind("it's \0 $1")
-            .bind(vec![0, 255])
-            .bind(None::<i64>)
-            .bind(Timestamp::from_millis(7))
-            .bind(Json([8]))
-            .one(&db)
-            .await
-            .unwrap();
+    type EveryKind = (i64, f64, bool, String, Vec<u8>, Option<i64>, Timestamp, Json<Vec<u8>>, u32);
+    let read: EveryKind = sql("SELECT $1, $2, $3, $4, $5, $6, $7, $8, 9")
+        .bind(i64::MIN)
+        .bind(0.5)
+        .bind(true)
+        .bind("it's \0 $1")
+        .bind(vec![0, 255])
+        .bind(None::<i64>)
+        .bind(Timestamp::from_millis(7))
+        .bind(Json([8]))
+        .one(&db)
+        .await
+        .unwrap();
     assert_eq!((read.0, read.1, read.2), (i64::MIN, 0.5, true));
     assert_eq!((&*read.3, read.4, read.5), ("it's \u{fffd} $1", vec![0, 255], None));
     assert_eq!((read.6.millis(), read.7.0, read.8), (7, vec![8], 9));
