@@ -10,7 +10,7 @@ use crate::use_viewer;
 /// `children` are the page's own controls.
 #[component]
 pub fn TopBar(#[prop(optional)] children: Option<Children>) -> impl IntoView {
-    let (viewer, live) = (use_viewer(), use_live());
+    let (viewer, live, map) = (use_viewer(), use_live(), crate::map::way_back());
     let identity = match viewer.account.clone() {
         Some(account) => {
             view! { <A href="/account" attr:aria-label="Account">{account.name}</A> }.into_any()
@@ -33,7 +33,7 @@ pub fn TopBar(#[prop(optional)] children: Option<Children>) -> impl IntoView {
         <header class="top-bar">
             <a class="brand" href="/">"Cyberscape"</a>
             <nav aria-label="Main">
-                <A href="/" exact=true>"Map"</A>
+                <A href=move || map.get() exact=true>"Map"</A>
                 {viewer.is_signed_in().then(|| view! {
                     <crate::watch::WatchesLink />
                     <A href="/survey">"Survey"</A>

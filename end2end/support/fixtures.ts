@@ -51,7 +51,9 @@ export const test = base.extend<Fixtures>({
       const page = await browser.newPage({ baseURL: server.url, ...options });
       pages.push(page);
       page.on("pageerror", (error) => errors.push(error.message));
-      page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+      page.on("console", (message) => {
+        if (message.type() === "error") errors.push(`${message.text()} ${message.location().url}`);
+      });
       page.on("request", (request) => {
         if (/^https?:/.test(request.url()) && !request.url().startsWith(server.url)) {
           errors.push(`request to another host: ${request.url()}`);

@@ -75,12 +75,15 @@ test("a watch can be checked, edited, paused and removed, and says why it fails"
   await owner.getByLabel("Check every").fill("2 h");
   await button(owner, "Save").click();
   await expect(owner.getByRole("heading", { name: "Council" })).toBeVisible();
+  // Loading again shows what was stored, and ends the previews that are still on their way.
+  await owner.reload();
 
   await button(owner, "Pause").click();
   await expect(owner.getByText("Paused.")).toBeVisible();
   site.set("/", "Agenda", "Gone", 404);
   await button(owner, "Check now").click();
   await expect(owner.getByText("The server answered 404")).toBeVisible();
+  await owner.reload();
 
   owner.once("dialog", (dialog) => dialog.accept());
   await button(owner, "Remove").click();

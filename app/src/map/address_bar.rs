@@ -6,6 +6,23 @@ use leptos_router::hooks::use_location;
 
 use super::MapHandle;
 
+const LAST_VIEW: &str = "cyberscape.last-view";
+
+fn tab_storage() -> Option<web_sys::Storage> {
+    window().session_storage().ok()?
+}
+
+/// For other pages: a link to the map as this tab left it.
+pub fn way_back() -> ReadSignal<String> {
+    let (path, set_path) = signal("/".to_owned());
+    Effect::new(move || {
+        let is_elsewhere = location().pathname().is_ok_and(|page| page != "/");
+        let last = tab_storage().filter(|_| is_elsewhere)?.get_item(LAST_VIEW).ok()??;
+        set_path.try_set(last)
+    });
+    path
+}
+
 /// Opens each link that the page is sent to, and writes the view back as it changes. A link that
 /// cannot be read is explained in `damage`. The result turns true once the first has been read.
 pub(super) fn follow(map: MapHandle, damage: RwSignal<Option<String>>) -> Memo<bool> {
@@ -13,7 +30,7 @@ pub(super) fn follow(map: MapHandle, damage: RwSignal<Option<String>>) -> Memo<b
     let opened = RwSignal::new(false);
     Effect::new(move || {
         match MapLink::from_query(&query.read()) {
-            // Coming back from another page, the view is as it was left.
+            // A bare link to the map, followed on the map, changes nothing.
             Ok(link) if link == MapLink::default() => map.link.notify(),
             Ok(link) => map.open(link),
             Err(error) => {
@@ -26,6 +43,7 @@ pub(super) fn follow(map: MapHandle, damage: RwSignal<Option<String>>) -> Memo<b
     Effect::new(move || {
         let path = map.link.read().to_path();
         if opened.get() && location().pathname().is_ok_and(|page| page == "/") {
+            _ = tab_storage().map(|storage| storage.set_item(LAST_VIEW, &path));
             _ = window().history().and_then(|history| {
                 history.replace_state_with_url(&history.state()?, "", Some(&path))
             });

@@ -5,6 +5,7 @@ mod handle;
 #[cfg(all(feature = "hydrate", target_arch = "wasm32"))]
 mod stage;
 
+pub use address_bar::way_back;
 pub use handle::{Beacon, MapHandle, use_map};
 use leptos::prelude::*;
 
