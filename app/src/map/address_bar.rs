@@ -17,8 +17,10 @@ pub fn way_back() -> ReadSignal<String> {
     let (path, set_path) = signal("/".to_owned());
     Effect::new(move || {
         let is_elsewhere = location().pathname().is_ok_and(|page| page != "/");
-        let last = tab_storage().filter(|_| is_elsewhere)?.get_item(LAST_VIEW).ok()??;
-        set_path.try_set(last)
+        let last = tab_storage().and_then(|storage| storage.get_item(LAST_VIEW).ok()?);
+        if let Some(last) = last.filter(|_| is_elsewhere) {
+            set_path.set(last);
+        }
     });
     path
 }
