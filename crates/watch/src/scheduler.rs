@@ -24,7 +24,7 @@ const RENEW_EVERY: Duration = Duration::from_secs(2);
 const TICK: Duration = Duration::from_millis(15);
 const IDLE: Duration = Duration::from_secs(1);
 /// Less the pages that are waiting to be read, so that fast origins cannot fill the memory.
-const CLAIM_AT_ONCE: usize = 48;
+const CLAIM_AT_ONCE: usize = 32;
 const MOST_HELD: usize = 4096;
 const HOUSEKEEPING_EVERY: Duration = Duration::from_secs(60 * 60);
 

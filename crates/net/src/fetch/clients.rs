@@ -17,9 +17,6 @@ use crate::{Guard, Reach};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
-/// reqwest caps idle connections per origin but not in all, so the origins are counted here.
-/// Without this, watching many hosts would hold a socket and its buffers for each.
-const MOST_ORIGINS_KEPT_ALIVE: usize = 128;
 const MOST_CLIENTS: usize = 64;
 
 /// Read once: parsing the system's authorities costs as much as many fetches.
@@ -50,6 +47,7 @@ pub(super) struct Route {
     pub proxy: Option<Proxy>,
     pub accept_invalid_certificates: bool,
     pub idle_connections: usize,
+    pub idle_origins: usize,
 }
 
 pub(super) struct Clients {
@@ -73,7 +71,8 @@ impl Clients {
 
     pub fn get(&self, route: Route, url: &Url) -> Result<Client, FetchError> {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (route, state.may_keep_alive(url, Instant::now()));
+        let keep_alive = state.may_keep_alive(url, route.idle_origins, Instant::now());
+        let key = (route, keep_alive);
         let clients = &mut state.by_route_and_keep_alive;
         if let Some(client) = clients.get(&key) {
             return Ok(client.clone());
@@ -115,12 +114,13 @@ impl Clients {
 }
 
 impl State {
-    fn may_keep_alive(&mut self, url: &Url, now: Instant) -> bool {
+    /// reqwest caps idle connections per origin but not in all, so the origins are counted here.
+    fn may_keep_alive(&mut self, url: &Url, most: usize, now: Instant) -> bool {
         let origin = self.hasher.hash_one((url.host_str(), url.port_or_known_default()));
         let origins = &mut self.origins_last_used;
-        if origins.len() >= MOST_ORIGINS_KEPT_ALIVE && !origins.contains_key(&origin) {
+        if origins.len() >= most && !origins.contains_key(&origin) {
             origins.retain(|_, used| now.duration_since(*used) < KEEP_ALIVE);
-            if origins.len() >= MOST_ORIGINS_KEPT_ALIVE {
+            if origins.len() >= most {
                 return false;
             }
         }
@@ -154,9 +154,9 @@ mod tests {
     fn only_so_many_origins_keep_connections_until_some_go_quiet() {
         let (mut state, now) = (State::default(), Instant::now());
         let site = |number| Url::parse(&format!("http://site{number}.test/")).unwrap();
-        let kept = (0..1000).filter(|&number| state.may_keep_alive(&site(number), now)).count();
-        assert_eq!(kept, MOST_ORIGINS_KEPT_ALIVE);
-        assert!(state.may_keep_alive(&site(0), now));
-        assert!(state.may_keep_alive(&site(999), now + KEEP_ALIVE));
+        let kept = (0..1000).filter(|&number| state.may_keep_alive(&site(number), 24, now)).count();
+        assert_eq!(kept, 24);
+        assert!(state.may_keep_alive(&site(0), 24, now));
+        assert!(state.may_keep_alive(&site(999), 24, now + KEEP_ALIVE));
     }
 }

@@ -135,6 +135,7 @@ impl Fetcher {
             proxy: request.proxy.clone(),
             accept_invalid_certificates: request.accept_invalid_certificates,
             idle_connections: request.idle_connections,
+            idle_origins: request.idle_origins,
         };
         let client = self.clients.get(route, &hop.url)?;
         let mut outgoing = reqwest::Request::new(hop.method.clone(), hop.url.clone());

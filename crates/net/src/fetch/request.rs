@@ -34,6 +34,8 @@ pub struct Request {
     pub accept_invalid_certificates: bool,
     /// How many connections to the origin may stay open afterwards. Each keeps its read buffer.
     pub idle_connections: usize,
+    /// None is kept if this many other origins have one. Each holds a buffer as large as a page.
+    pub idle_origins: usize,
     /// Given the reply's headers. If false, the body is not read and counts as empty.
     pub wants_body: fn(&HeaderMap) -> bool,
     pub limits: Limits,
@@ -55,6 +57,7 @@ impl Request {
             follow_redirects: true,
             accept_invalid_certificates: false,
             idle_connections: usize::MAX,
+            idle_origins: 128,
             wants_body: |_| true,
             limits: Limits::default(),
         }

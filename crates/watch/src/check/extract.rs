@@ -1,18 +1,31 @@
 //! Reads fetched bytes as comparable text, off the threads that serve requests.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
+use std::time::Duration;
 
 use model::Problem;
 use model::rules::{PageKind, Rules};
 use model::settings::Settings;
 use page::{Reader, Reading};
+use tokio::runtime::{Builder, Runtime};
 use tokio::sync::Semaphore;
 
 use super::fetch::Body;
 
 /// Compiled rules are kept for this many different sets.
 const READERS_KEPT: usize = 1024;
+
+/// Each thread that has read a page keeps megabytes of regex caches, so the same few do it all.
+static READING_THREADS: LazyLock<Runtime> = LazyLock::new(|| {
+    let mut builder = Builder::new_current_thread();
+    builder.max_blocking_threads(cores()).thread_keep_alive(Duration::from_secs(u32::MAX.into()));
+    builder.build().expect("a runtime without drivers asks nothing of the system")
+});
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(2, usize::from).max(2)
+}
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Purpose {
@@ -39,10 +52,9 @@ pub(crate) struct Extractor {
 
 impl Default for Extractor {
     fn default() -> Self {
-        let cores = std::thread::available_parallelism().map_or(2, usize::from).max(2);
         Self {
             readers: Mutex::default(),
-            cores: Arc::new(Semaphore::new(cores)),
+            cores: Arc::new(Semaphore::new(cores())),
             pages_in_hand: Arc::default(),
         }
     }
@@ -82,7 +94,10 @@ impl Extractor {
         if let Some(result) = done.get(&purpose) {
             return result.clone();
         }
-        let result = self.read(body, &purpose).await.map(Arc::new);
+        let result = self.read(body, &purpose).await.map(|mut reading| {
+            reading.text.shrink_to_fit();
+            Arc::new(reading)
+        });
         done.insert(purpose, result.clone());
         result
     }
@@ -139,7 +154,7 @@ impl Extractor {
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T, Problem> {
         let core = self.cores.clone().acquire_owned().await;
-        let done = tokio::task::spawn_blocking(move || (work(), core).0).await;
+        let done = READING_THREADS.spawn_blocking(move || (work(), core).0).await;
         done.map_err(|_| {
             Problem::Internal("Reading the page failed. The server's log has the cause.".into())
         })

@@ -126,7 +126,7 @@ pub(crate) fn build_request(
     }
     let proxy = settings.proxy.as_deref().map(|proxy| Proxy::parse(proxy, own_reach));
     request.proxy = proxy.transpose().map_err(|error| Problem::invalid("proxy", error))?;
-    request.idle_connections = 1;
+    (request.idle_connections, request.idle_origins) = (1, 16);
     request.accept_invalid_certificates = settings.accept_invalid_certificates;
     if let Some(seconds) = settings.timeout_seconds {
         if !(1..=LONGEST_TIMEOUT_SECONDS).contains(&seconds) {
