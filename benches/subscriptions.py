@@ -80,11 +80,10 @@ async def fan_out(pages: SmallPages) -> Figures:
     return {"median": percentile(delays_ms, 0.5), "worst": percentile(delays_ms, 1)}
 
 
-async def main() -> None:
+async def main(pages: SmallPages) -> None:
     for port in CALLBACKS:
         await asyncio.get_running_loop().create_server(Callback, product.HOST, port)
-    with small_pages() as pages:
-        out = await growth(pages) | {"fetch_to_last_callback_ms": await fan_out(pages)}
+    out = await growth(pages) | {"fetch_to_last_callback_ms": await fan_out(pages)}
     print(json.dumps(out, indent=2))
 
 
@@ -92,4 +91,5 @@ if __name__ == "__main__":
     isolate()
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    asyncio.run(main())
+    with small_pages() as served:
+        asyncio.run(main(served))
