@@ -48,6 +48,9 @@ pub(super) fn decode<'a>(
             Err(unreadable("The file is not XML, nor JSON or CSV in UTF-8."))
         }
         [b'{' | b'[', ..] if !name.ends_with(".csv") => Ok((SourceKind::Json, text)),
+        [b'`', b'`', b'`', ..] | [b'/', b'/' | b'*', ..] => {
+            Err(unreadable("The file starts with a comment or a code fence. Remove that."))
+        }
         _ if name.ends_with(".xml") => Ok((SourceKind::Xml, text)),
         _ => Ok((SourceKind::Csv, text)),
     }
