@@ -163,10 +163,11 @@ pub fn Field(
     let task = use_context::<Task>().unwrap_or_default();
     let invalid = move || task.message_for(name).map(|_| "true");
     let control = if let Some(rows) = rows {
+        // Leptos writes a text area's children into the page unescaped.
+        let escaped = value.replace('&', "&amp;").replace('<', "&lt;");
         view! {
-            <textarea name=name rows=rows placeholder=placeholder spellcheck="false" required=required aria-label=label aria-invalid=invalid>
-                {value}
-            </textarea>
+            <textarea name=name rows=rows placeholder=placeholder spellcheck="false" required=required aria-label=label aria-invalid=invalid
+                inner_html=escaped></textarea>
         }
         .into_any()
     } else if options.is_empty() {
