@@ -11,10 +11,12 @@ use rhai::packages::{Package, StandardPackage};
 use rhai::{AST, Array, CallFnOptions, Dynamic, Engine, EvalAltResult, FuncArgs, Position, Scope};
 
 use crate::Mistake;
-use crate::sight::{Object, Sight};
+use crate::kinds::Kind;
+use crate::sight::{Object, Relation, Sight};
 
 const LONGEST_BYTES: usize = 64 << 10;
 const TIME_FOR_A_PAGE: Duration = Duration::from_secs(1);
+const TIME_FOR_A_TRIAL: Duration = Duration::from_millis(100);
 const STRING_BYTES: usize = 1 << 20;
 const COLLECTION_ITEMS: usize = 100_000;
 const QUESTION_BYTES: usize = 500;
@@ -59,7 +61,7 @@ fn mistake(position: Position, message: impl ToString) -> Mistake {
     Mistake { line, column, message: message.to_string() }
 }
 
-fn engine(answers: Answers) -> Engine {
+fn engine(answers: Answers, time: Duration) -> Engine {
     static STANDARD: LazyLock<StandardPackage> = LazyLock::new(StandardPackage::new);
     // A raw engine has no way to load a module or to print.
     let mut engine = Engine::new_raw();
@@ -76,7 +78,7 @@ fn engine(answers: Answers) -> Engine {
     engine
         .register_fn("sleep", move |_: i64| refuse())
         .register_fn("sleep", move |_: f64| refuse());
-    let deadline = Instant::now() + TIME_FOR_A_PAGE;
+    let deadline = Instant::now() + time;
     engine.on_progress(move |_| (Instant::now() > deadline).then_some(Dynamic::UNIT));
     engine.register_fn("ask", move |question: &str| -> Result<String, Box<EvalAltResult>> {
         let question = question[..question.floor_char_boundary(QUESTION_BYTES)].replace('\0', " ");
@@ -112,7 +114,8 @@ impl Script {
         if source.len() > LONGEST_BYTES {
             return Err(mistake(Position::NONE, "A script is at most 64 KiB."));
         }
-        let compiled = engine(Answers::default()).compile(source.trim_start_matches('\u{feff}'));
+        let engine = engine(Answers::default(), TIME_FOR_A_TRIAL);
+        let compiled = engine.compile(source.trim_start_matches('\u{feff}'));
         let ast = compiled.map_err(|error| mistake(error.position(), error.err_type()))?;
         let script = Self { ast, reads_sizes: source.contains(".size") };
         let is_miswritten = |function: rhai::ScriptFnMetadata| match function.name {
@@ -125,7 +128,33 @@ impl Script {
         {
             return Err(mistake(Position::NONE, "Define fn follow(page, link) or fn keep(page)."));
         }
-        Ok(script)
+        script.try_out(&engine).map(|()| script)
+    }
+
+    /// Rhai looks up properties and functions only when it runs, so misspelt ones are sought on a
+    /// made-up page. Other failures may be due to that page, and are passed over.
+    fn try_out(&self, engine: &Engine) -> Result<(), Mistake> {
+        let url = String::from("http://example.invalid/");
+        let (text, kind, relation) = (String::new(), Kind::link(), Relation::Link);
+        let link = Object { url: url.clone(), text, kind, relation, nofollow: false, size: None };
+        let sight = Arc::new(Sight { url, objects: vec![link.clone()], ..Sight::default() });
+        let page = Page { sight, depth: 0 };
+        let trials = [
+            self.defines("follow").then(|| self.call(engine, "follow", (page.clone(), link))),
+            self.defines("keep").then(|| self.call(engine, "keep", (page,))),
+        ];
+        let is_misspelt = |message: &str| {
+            let is_unknown =
+                ["Unknown property", "Function not found"].iter().any(|m| message.contains(m));
+            is_unknown
+                && !message.contains("(()")
+                && !message.contains(", ()")
+                && !message.contains("'()'")
+        };
+        trials.into_iter().try_for_each(|trial| match trial {
+            Some(Err(Halt::Failed(mistake))) if is_misspelt(&mistake.message) => Err(mistake),
+            _ => Ok(()),
+        })
     }
 
     /// `follow` is called for the objects that `is_followable` passes.
@@ -137,7 +166,7 @@ impl Script {
         is_followable: impl Fn(&Object) -> bool,
     ) -> Result<Verdict, Halt> {
         let (engine, page, mut verdict) =
-            (engine(answers), Page { sight, depth }, Verdict::default());
+            (engine(answers, TIME_FOR_A_PAGE), Page { sight, depth }, Verdict::default());
         if self.defines("follow") {
             for object in &page.sight.objects {
                 let reply = match is_followable(object) {

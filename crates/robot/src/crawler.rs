@@ -119,7 +119,8 @@ impl Crawler {
 
     pub fn progress(&self) -> Progress {
         let Tally { pages, failed, skipped, bytes, .. } = self.tally;
-        let mut note = format!("{}, {:.1} MB", counted(pages, "page"), bytes as f64 / 1e6);
+        let mut note =
+            format!("{}, {} kB", counted(pages, "page"), thousands(bytes.div_ceil(1000)));
         let counts = [
             (failed, "failed"),
             (skipped, "left alone at their site's wish"),

@@ -60,13 +60,7 @@ impl Robot {
             radius.ok_or_else(|| Problem::invalid("radius", "Ask for at most 10 hops."))?;
         let mut links = self.walk(account, crate::whole("url", &wanted.url)?, radius).await?;
         links.retain(|link| filter.matches_link(&link.url, &link.title));
-        let numbered = (1..).zip(links).skip(paging.after.unwrap_or(0).max(0) as usize);
-        let part =
-            paging.listing(numbered.take(paging.rows_to_read() as usize).collect(), |row| row.0);
-        Ok(Listing {
-            items: part.items.into_iter().map(|(_, link)| link).collect(),
-            next: part.next,
-        })
+        Ok(crate::results::part_of(links, paging))
     }
 
     async fn walk(

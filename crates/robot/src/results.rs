@@ -5,7 +5,7 @@ use crawl::query::Query;
 use crawl::report;
 use model::id::JobId;
 use model::robot::{CrawlRequest, CrawlResults, Finding};
-use model::{Caller, Paging, Problem};
+use model::{Caller, Listing, Paging, Problem};
 use store::{Db, Json, Packed, jobs, sql};
 
 use crate::Robot;
@@ -27,6 +27,13 @@ pub(crate) async fn rows(
     Ok(report::arrange(findings(db, job).await?, request.report, is_join))
 }
 
+/// For a list without ids, where `after` is how many items to pass over.
+pub(crate) fn part_of<T>(all: Vec<T>, paging: Paging) -> Listing<T> {
+    let numbered = (1..).zip(all).skip(paging.after.unwrap_or(0).max(0) as usize);
+    let part = paging.listing(numbered.take(paging.rows_to_read() as usize).collect(), |one| one.0);
+    Listing { items: part.items.into_iter().map(|(_, item)| item).collect(), next: part.next }
+}
+
 impl Robot {
     pub async fn request(&self, caller: &Caller, id: JobId) -> Result<CrawlRequest, Problem> {
         let query = sql("SELECT request FROM crawls WHERE job_id = $1 AND account_id = $2");
@@ -39,7 +46,6 @@ impl Robot {
         Ok(rows(&self.db, id, &self.request(caller, id).await?).await?)
     }
 
-    /// `paging.after` is how many rows to pass over.
     pub async fn results(
         &self,
         caller: &Caller,
@@ -50,14 +56,12 @@ impl Robot {
             (self.request(caller, id).await?, jobs::get(&self.db, caller, id).await?);
         let rows = rows(&self.db, id, &request).await?;
         let (charts, total) = (report::charts(&rows, request.report), rows.len() as u64);
-        let numbered = (1..).zip(rows).skip(paging.after.unwrap_or(0).max(0) as usize);
-        let part =
-            paging.listing(numbered.take(paging.rows_to_read() as usize).collect(), |row| row.0);
-        let open = sql("SELECT question FROM crawl_questions JOIN crawls USING (job_id)
-             WHERE job_id = $1 AND answer IS NULL AND NOT is_complete ORDER BY question");
+        let Listing { items, next } = part_of(rows, paging);
+        let open = sql("SELECT question FROM crawl_questions JOIN jobs ON id = job_id
+             WHERE id = $1 AND answer IS NULL AND state NOT IN ('done', 'cancelled')
+             ORDER BY question");
         let questions = open.bind(id).all(&self.db).await?;
-        let items = part.items.into_iter().map(|(_, row)| row).collect();
-        Ok(CrawlResults { job, questions, charts, total, items, next: part.next })
+        Ok(CrawlResults { job, questions, charts, total, items, next })
     }
 
     pub async fn export(

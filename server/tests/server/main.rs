@@ -8,6 +8,7 @@ mod faults;
 mod instance;
 mod mediators;
 mod pdf;
+mod robot;
 mod survey;
 mod telling;
 mod watch_cases;

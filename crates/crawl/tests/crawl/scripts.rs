@@ -50,5 +50,8 @@ fn mistakes_and_imports_are_refused_with_their_place() {
         |source: &str| Script::compile(source).err().map(|mistake| (mistake.line, mistake.column));
     assert_eq!(refusal("fn keep(page) {\n  pgae.title\n}"), Some((2, 3)));
     assert_eq!(refusal("fn keep(page) {\nimport \"x\" as x; }"), Some((2, 1)));
+    assert_eq!(refusal("fn keep(page) {\n  page.titel\n}"), Some((2, 8)));
+    assert_eq!(refusal("fn keep(page) {\n  aks(page.url)\n}"), Some((2, 3)));
+    assert_eq!(refusal("fn keep(page) { page.objects.get(5).text }"), None);
     assert_eq!(refusal("fn follow(link) { true }"), Some((1, 1)));
 }

@@ -1,0 +1,61 @@
+import { AxeBuilder } from "@axe-core/playwright";
+import { button, expect, REFUSED, test } from "../support/fixtures.ts";
+
+test("a novice searches a site, and then charts it", async ({ asOwner, site, expectedErrors }) => {
+  expectedErrors.push(REFUSED);
+  const start = site.set("/", "Home", "<a href=/a>A</a> <a href=/gone>B</a> <img src=/logo.png>");
+  site.set("/a", "Plums &lt;b>", "We sell ripe plums by the crate.");
+  const typed = "</textarea>&amp;";
+  const page = await asOwner(`/robot?url=${encodeURIComponent(typed)}`);
+  await expect(page.getByLabel("Start from", { exact: true })).toHaveValue(typed);
+  await page.getByLabel("Start from", { exact: true }).fill(start);
+  await page.getByLabel("Job", { exact: true }).selectOption("Keyword search");
+  await page.getByLabel("Query").fill("plums or");
+  await button(page, "Start").click();
+  await expect(page.getByRole("alert")).toContainText("Line 1, column 9");
+  await page.getByLabel("Query").fill("plums");
+  await button(page, "Start").click();
+
+  const results = page.getByRole("region", { name: "Results" });
+  await expect(results.getByRole("link", { name: "Plums <b>" })).toBeVisible();
+  await expect(results).toContainText("ripe plums by the crate");
+  await expect(results).toContainText("404 Not Found");
+  await expect(page.getByRole("article")).toContainText("Done");
+
+  await page.getByRole("link", { name: "Change and run again" }).click();
+  await expect(page.getByLabel("Query")).toHaveValue("plums");
+  await page.getByLabel("Query").fill("");
+  await page.getByLabel("Job", { exact: true }).selectOption("Site statistics");
+  await button(page, "Start").click();
+  await expect(page.getByRole("article")).toContainText("Done");
+  await expect(page.getByRole("heading", { name: "Pages by status" })).toBeVisible();
+  await page.screenshot({ path: test.info().outputPath("results.png"), fullPage: true });
+  const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+  expect(violations.filter(({ impact }) => impact === "serious")).toEqual([]);
+});
+
+test("a saved script asks its owner, and carries on", async ({ asOwner, site }) => {
+  const start = site.set("/", "Home", "<a href=/cellar>cellar</a>");
+  site.set("/cellar", "Cellar", "Dark");
+  const page = await asOwner(`/robot?url=${encodeURIComponent(start)}`);
+  await expect(button(page, "Start")).toBeEnabled();
+  await page.getByText("Script", { exact: true }).click();
+  await page.getByLabel("Rhai script").fill('fn follow(page, link) { ask("Go on?") == "yes" }');
+  await page.getByText("Save and schedule").click();
+  await page.getByLabel("Save as").fill("Careful");
+  await page.getByLabel("Run again").selectOption("Every day");
+  await button(page, "Start").click();
+
+  await page.getByRole("region", { name: "Go on?" }).getByLabel("Your answer").fill("yes");
+  await page.screenshot({ path: test.info().outputPath("question.png") });
+  await button(page, "Answer").click();
+  await expect(page.getByRole("link", { name: "Cellar", exact: true })).toBeVisible();
+  await expect(page.getByRole("region", { name: "Go on?" })).toBeHidden();
+
+  await page.getByRole("link", { name: "Robot", exact: true }).click();
+  await expect(page.getByRole("region", { name: "Saved jobs" })).toContainText("Next run in 23 h");
+  await page.getByRole("link", { name: "Careful" }).click();
+  await expect(page.getByLabel("Rhai script")).toHaveValue(/Go on/);
+  await page.getByText("Limits, bookmarks and peers").click();
+  await page.screenshot({ path: test.info().outputPath("form.png"), fullPage: true });
+});
