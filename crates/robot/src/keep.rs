@@ -106,7 +106,7 @@ impl Robot {
             sql("INSERT INTO crawl_pages (job_id, url, title, is_public, leads) VALUES $rows")
                 .rows(pages.into_iter().map(page)),
             sql("INSERT INTO crawl_findings (job_id, findings) VALUES $rows")
-                .rows((!findings.is_empty()).then(|| (lease.id, Packed(findings)))),
+                .rows((!findings.is_empty()).then_some((lease.id, Packed(findings)))),
             sql("INSERT INTO crawl_questions (job_id, question) VALUES $rows ON CONFLICT DO NOTHING")
                 .rows(questions.into_iter().map(|question| (lease.id, question))),
         ];

@@ -73,12 +73,15 @@ struct Probe {
     fault: Option<String>,
 }
 
+/// By the key of the address, and whether only public addresses may be dialled for it.
+type Probes = HashMap<(u64, bool), Arc<OnceCell<Probe>>>;
+
 /// What the tasks of a crawl share.
 pub(crate) struct Visitor {
     pub plan: Plan,
     hosts: Hosts,
     reach: Reach,
-    probes: Mutex<HashMap<(u64, bool), Arc<OnceCell<Probe>>>>,
+    probes: Mutex<Probes>,
 }
 
 fn text_of(headers: &HeaderMap, name: impl header::AsHeaderName) -> Option<&str> {
