@@ -22,8 +22,8 @@ Name = bench.test
 Info = Benchmark
 Listen = 127.0.0.1
 Ports = 6668
-ServerUID = 0
-ServerGID = 0
+ServerUID = 1000
+ServerGID = 1000
 MotdPhrase = None
 [Limits]
 MaxConnectionsIP = 0
@@ -93,7 +93,9 @@ def main() -> None:
     if ngircd:
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "conf").write_text(NGIRCD)
-            with running([ngircd, "--nodaemon", "--config", f"{folder}/conf"]) as pid:
+            # As root it insists on changing to a user that the namespace lacks.
+            not_root = ["unshare", "--map-user=1000", "--map-group=1000"]
+            with running([*not_root, ngircd, "--nodaemon", "--config", f"{folder}/conf"]) as pid:
                 time.sleep(1)
                 out["ngircd"] = measure("ngircd", pid, [])
     print(json.dumps(out, indent=2))

@@ -130,6 +130,7 @@ struct Open {
     batch: u64,
     index: usize,
     attempts: usize,
+    sent_at: Instant,
     again_at: Instant,
 }
 
@@ -158,7 +159,14 @@ impl Table {
         }
         self.batches
             .insert(batch, Batch { answers: vec![Answer::Absent; missing], missing, reply });
-        let open = |(index, question)| Open { question, batch, index, attempts: 0, again_at: now };
+        let open = |(index, question)| Open {
+            question,
+            batch,
+            index,
+            attempts: 0,
+            sent_at: now,
+            again_at: now,
+        };
         self.waiting.extend(questions.into_iter().enumerate().map(open));
     }
 
@@ -207,7 +215,7 @@ impl Table {
             }
             Answer::Busy(why) => self.settle(id, Answer::Failed(why)),
             answer => {
-                self.pace.answered();
+                self.pace.answered(now - open.sent_at);
                 self.settle(id, answer);
             }
         }
@@ -233,7 +241,7 @@ struct Outbox(Vec<Vec<u8>>);
 impl Outbox {
     fn attempt(&mut self, open: &mut Open, now: Instant) {
         open.again_at = now + Duration::from_millis(PATIENCE_MS[open.attempts]);
-        open.attempts += 1;
+        (open.attempts, open.sent_at) = (open.attempts + 1, now);
         let packet = &open.question.0;
         self.0.resize(self.0.len().max(packet.len() + 1), Vec::new());
         self.0[packet.len()].extend(packet);

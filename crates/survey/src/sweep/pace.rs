@@ -9,6 +9,8 @@ const SMALLEST_WINDOW: f64 = 32.0;
 const LARGEST_WINDOW: f64 = 1024.0;
 /// Fits the default receive buffer of a Linux server.
 const FIRST_WINDOW: f64 = 128.0;
+/// An answer that took longer was waiting on other servers, not in that buffer.
+const QUICK: Duration = Duration::from_millis(20);
 const SMALLEST_SHARE: f64 = 0.125;
 /// Losses come in bursts, and a burst is one piece of news.
 const BACK_OFF_AT_MOST_EVERY: Duration = Duration::from_millis(500);
@@ -49,8 +51,9 @@ impl Pace {
         may || rate == 0.0
     }
 
-    pub fn answered(&mut self) {
-        self.window = (self.window + 1.0 / self.window).min(LARGEST_WINDOW);
+    pub fn answered(&mut self, after: Duration) {
+        let wanted = if after < QUICK { FIRST_WINDOW } else { LARGEST_WINDOW };
+        self.window += (wanted - self.window).signum() / self.window;
         self.share = (self.share + 0.002).min(1.0);
     }
 
@@ -80,7 +83,16 @@ mod tests {
         (0..50).for_each(|_| pace.struggled(start + second));
         assert!(sent_in_a_second(&mut pace, start + second).abs_diff(500) <= 2);
         assert!(pace.has_room(63) && !pace.has_room(64));
-        (0..500).for_each(|_| pace.answered());
+        (0..500).for_each(|_| pace.answered(second));
         assert!(sent_in_a_second(&mut pace, start + second * 2).abs_diff(1000) <= 2);
+    }
+
+    #[test]
+    fn only_slow_answers_open_the_window_past_a_server_s_buffer() {
+        let mut pace = Pace::new(Instant::now());
+        (0..100_000).for_each(|_| pace.answered(QUICK / 10));
+        assert!(pace.has_room(126) && !pace.has_room(129));
+        (0..100_000).for_each(|_| pace.answered(QUICK * 10));
+        assert!(pace.has_room(400));
     }
 }
