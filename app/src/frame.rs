@@ -40,6 +40,7 @@ pub fn TopBar(#[prop(optional)] children: Option<Children>) -> impl IntoView {
                     <A href="/robot">"Robot"</A>
                     <A href="/search">"Search"</A>
                 })}
+                <A href="/notes">"Notes"</A>
             </nav>
             <div class="top-bar-tools">{children.map(|children| children())}</div>
             <nav class="identity" aria-label="Account">{identity}</nav>

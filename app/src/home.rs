@@ -15,6 +15,7 @@ use crate::watch::WatchPanel;
 pub fn HomePage() -> impl IntoView {
     let recording = RwSignal::new(false);
     let chatting = RwSignal::new(false);
+    crate::notes::mark_noted_places();
     view! {
         <TopBar>
             <GoTo />

@@ -11,6 +11,7 @@ pub mod live;
 mod look;
 pub mod map;
 mod menu;
+mod notes;
 mod places;
 mod robot;
 mod routes;

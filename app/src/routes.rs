@@ -8,7 +8,9 @@ use leptos_router::hooks::use_url;
 use leptos_router::path;
 use wasm_bindgen::JsCast;
 
-use crate::{account, frame, home, live, look, map, places, search, survey, ui, viewer, watch};
+use crate::{
+    account, frame, home, live, look, map, notes, places, search, survey, ui, viewer, watch,
+};
 
 pub fn is_map_path(path: &str) -> bool {
     path == "/"
@@ -52,6 +54,12 @@ pub fn PagesApp() -> impl IntoView {
                 <Route path=path!("/account") view=account::AccountPage />
                 <Route path=path!("/login") view=account::SignInPage />
                 <Route path=path!("/join/:code") view=account::JoinPage />
+                <Route path=path!("/notes") view=notes::NotesPage />
+                <Route path=path!("/notes/page") view=notes::NotePage />
+                <Route path=path!("/notes/edit") view=notes::NoteEditPage />
+                <Route path=path!("/notes/history") view=notes::NoteHistoryPage />
+                <Route path=path!("/notes/changes") view=notes::NoteChangesPage />
+                <Route path=path!("/notes/sharing") view=notes::NoteSharingPage />
                 <Route path=path!("/search") view=search::SearchPage />
                 <Route path=path!("/search/sources") view=search::SourcesPage />
                 <Route path=path!("/search/peers") view=search::PeersPage />

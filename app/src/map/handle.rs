@@ -27,6 +27,8 @@ pub struct MapHandle {
     /// Where to fly. It waits here until a map is on the page to take it.
     pub(super) destination: RwSignal<Option<Destination>>,
     pub(super) beacons: RwSignal<Vec<Beacon>>,
+    /// The places that have a note.
+    pub(super) noted: RwSignal<Vec<Place>>,
     pub(super) places_changed: Trigger,
     /// The places linked with the selection, and their names.
     pub(super) links: RwSignal<Vec<(Place, String)>>,
@@ -48,6 +50,7 @@ impl MapHandle {
             selection: Memo::new(move |_| link.with(|link| link.selection.clone())),
             destination: RwSignal::new(None),
             beacons: RwSignal::new(Vec::new()),
+            noted: RwSignal::default(),
             places_changed: Trigger::new(),
             links: RwSignal::default(),
             opened: RwSignal::default(),
@@ -84,6 +87,12 @@ impl MapHandle {
 
     pub fn set_beacons(self, beacons: Vec<Beacon>) {
         self.beacons.set(beacons);
+    }
+
+    pub fn set_noted(self, places: Vec<Place>) {
+        if self.noted.try_get_untracked().is_some_and(|noted| noted != places) {
+            self.noted.set(places);
+        }
     }
 
     /// Draws an arc from the selection to each place.

@@ -35,6 +35,9 @@ fn Panel(selection: Selection) -> impl IntoView {
     });
     let survey = (matches!(selection, Selection::Prefix(_)) && use_context::<Saved>().is_none())
         .then(|| view! { <crate::survey::SurveyBlock range=selection.to_string() /> });
+    let note = use_context::<Saved>()
+        .is_none()
+        .then(|| view! { <crate::notes::PlaceNote selection=selection.clone() /> });
     view! {
         <section class="panel selection" aria-label="Selection">
             <header>
@@ -44,6 +47,7 @@ fn Panel(selection: Selection) -> impl IntoView {
             </header>
             {survey}
             <Facts selection grant=grant.into() />
+            {note}
             {data}
         </section>
     }

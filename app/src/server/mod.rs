@@ -35,6 +35,7 @@ pub struct Services {
     pub callbacks: Callbacks,
     pub channels: Channels,
     pub chat: chat::Chat,
+    pub notes: notes::Notes,
     pub peers: peers::Peers,
     pub search: search::Search,
 }
@@ -50,8 +51,11 @@ impl Services {
             .with_built_in("name", NameAddresses(survey.clone()))
             .with_built_in("range", RangeHosts(survey.clone()));
         let peers = peers::Peers::new(db, &fetcher);
-        let search = search::Search::new(db, &fetcher, &peers, &world, &watches);
+        let notes = notes::Notes::new(db, &peers, &fetcher);
+        let search = search::Search::new(db, &fetcher, &peers, &world, &watches)
+            .with_document(notes.clone());
         let watches = watches.with_built_in(search::SAVED_KIND, search.clone());
+        let watches = watches.with_built_in("note", notes.clone());
         let callbacks = Callbacks::new(db, &accounts, &watches, fetcher.guard());
         let channels = Channels::new(db, &accounts, &fetcher, subjects::of(&watches));
         let city = city::City::new(db, &world);
@@ -60,6 +64,7 @@ impl Services {
             survey,
             city,
             chat: chat::Chat::new(db, &accounts),
+            notes,
             peers,
             search,
             site,

@@ -2,7 +2,7 @@
 
 mod add;
 mod calls;
-mod diff;
+pub(crate) mod diff;
 mod editor;
 mod history;
 mod ignore;

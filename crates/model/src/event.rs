@@ -22,6 +22,9 @@ pub enum Event {
     /// Passes between this server's own processes, and reaches no socket.
     #[serde(rename = "chat")]
     Chat { happening: crate::chat::Happening },
+    /// A note, or the state of their replication, changed. Guests hear it too, so it says no more.
+    #[serde(rename = "notes.changed")]
+    NotesChanged,
     #[serde(rename = "job.updated")]
     JobUpdated { job: Job },
     #[serde(rename = "watch.changed")]

@@ -10,6 +10,7 @@ mod event;
 pub mod id;
 pub mod job;
 mod listing;
+pub mod note;
 pub mod peer;
 mod problem;
 pub mod robot;

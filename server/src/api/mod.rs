@@ -10,6 +10,7 @@ mod error;
 mod events;
 mod extract;
 mod jobs;
+mod notes;
 mod peers;
 mod presence;
 mod robot;
@@ -48,6 +49,7 @@ fn routes() -> Routes {
         .merge(events::routes())
         .merge(jobs::routes())
         .merge(chat::routes())
+        .merge(notes::routes())
         .merge(peers::routes())
         .merge(search::routes())
         .merge(addresses::routes())

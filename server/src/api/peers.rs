@@ -12,7 +12,7 @@ use super::extract::{Json, Path, Who};
 use super::{Reply, Routes};
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(list_peers, add_peer)).routes(routes!(remove_peer))
+    Routes::new().routes(routes!(list_peers, add_peer)).routes(routes!(change_peer, remove_peer))
 }
 
 /// List the peers
@@ -32,6 +32,22 @@ async fn add_peer(
     Json(peer): Json<NewPeer>,
 ) -> Reply<(StatusCode, Json<PeerSummary>)> {
     Ok((StatusCode::CREATED, Json(services.peers.add(&caller, peer).await?)))
+}
+
+#[derive(serde::Deserialize, utoipa::ToSchema)]
+struct PeerChange {
+    sync_notes: bool,
+}
+
+/// Turn the sync of notes with a peer on or off
+#[utoipa::path(patch, path = "/peers/{id}", params(("id" = i64, Path)), request_body = PeerChange, responses((status = OK)))]
+async fn change_peer(
+    State(services): State<Services>,
+    Who(caller): Who,
+    Path(id): Path<PeerId>,
+    Json(change): Json<PeerChange>,
+) -> Reply<()> {
+    Ok(services.peers.set_sync_notes(&caller, id, change.sync_notes).await?)
 }
 
 /// Remove a peer

@@ -3,6 +3,7 @@
 mod access;
 mod backup;
 mod map;
+mod notes;
 mod progress;
 mod query;
 mod read_pdf;
@@ -33,6 +34,9 @@ pub enum Command {
     Robot(Box<robot::Robot>),
     /// Answer a question, in XML-QL or plain words
     Query(query::Query),
+    /// Import, export and sync notes, or replay a wiki's edits
+    #[command(subcommand)]
+    Notes(notes::Notes),
     /// Print part of the map as XML, CSV or JSON
     Export(map::Export),
     /// Replace the base map with a newer routing table
@@ -60,6 +64,7 @@ impl Command {
             Self::Basemap(command) => command.run().await,
             Self::Synthetic(command) => command.run().await,
             Self::Robot(command) => command.run().await,
+            Self::Notes(command) => command.run().await,
             Self::Query(command) => command.run().await,
             Self::Backup(command) => command.run().await,
             Self::Restore(command) => command.run().await,

@@ -62,6 +62,12 @@ pub struct Serve {
     /// Serve the chat rooms to IRC clients here. Off unless given
     #[arg(long, env = "CYBERSCAPE_IRC_LISTEN", value_name = "IP:PORT")]
     irc_listen: Option<SocketAddr>,
+    /// Sync notes with other servers through this folder. Off unless given
+    #[arg(long, env = "CYBERSCAPE_SYNC_FOLDER", value_name = "DIR")]
+    sync_folder: Option<PathBuf>,
+    /// How often that is done
+    #[arg(long, env = "CYBERSCAPE_SYNC_INTERVAL", value_name = "SECONDS", default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..))]
+    sync_interval: u32,
     /// Serve the update notification protocol here. Off unless given
     #[arg(long, env = "CYBERSCAPE_NOTIFY_LISTEN", value_name = "IP:PORT")]
     notify_listen: Option<SocketAddr>,
@@ -181,6 +187,12 @@ impl Serve {
         tasks.spawn(services.survey.clone().run(shutdown.clone()));
         tasks.spawn(services.robot.clone().run(shutdown.clone()));
         tasks.spawn(services.channels.clone().run(shutdown.clone()));
+        tasks.spawn(shutdown.clone().run_until_cancelled_owned(services.notes.clone().run()));
+        if let Some(folder) = self.sync_folder.clone() {
+            let every = Duration::from_secs(self.sync_interval.into());
+            let syncing = services.notes.clone().keep_folder_in_sync(folder, every);
+            tasks.spawn(shutdown.clone().run_until_cancelled_owned(syncing));
+        }
         let pruning = store::events::prune_hourly(services.db.clone(), store::events::KEPT_FOR);
         tasks.spawn(shutdown.clone().run_until_cancelled_owned(pruning));
     }

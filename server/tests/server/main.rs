@@ -7,6 +7,7 @@ mod backup;
 mod faults;
 mod instance;
 mod mediators;
+mod notes;
 mod pdf;
 mod robot;
 mod survey;

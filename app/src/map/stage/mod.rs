@@ -82,7 +82,8 @@ pub(super) fn Stage(trouble: RwSignal<Option<&'static str>>) -> impl IntoView {
         Effect::new(move || driver.change(|scene| scene.select(map.selection().get())));
         Effect::new(move || {
             let beacons = map.beacons.get().into_iter().map(|beacon| (beacon.place, beacon.label));
-            driver.change(|scene| scene.set_beacons(beacons.collect()));
+            let noted = map.noted.get().into_iter().map(|place| (place, "Note".to_owned()));
+            driver.change(|scene| scene.set_beacons(beacons.chain(noted).collect()));
         });
         Effect::new(move || {
             map.destination.track();
