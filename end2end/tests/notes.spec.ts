@@ -32,5 +32,7 @@ test("a note is written, clashes with another edit, and is reverted", async ({
   await page.getByRole("link", { name: "All notes" }).click();
   await page.getByRole("link", { name: "8.8.8.8" }).click();
   await page.getByRole("link", { name: "Show on map" }).click();
-  await expect(page.getByRole("region", { name: "Selection" }).locator("strong")).toHaveText("1899");
+  await expect(page.getByRole("region", { name: "Selection" }).locator("strong")).toHaveText(
+    "1899",
+  );
 });
