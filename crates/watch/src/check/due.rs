@@ -68,7 +68,7 @@ impl FromRow for Due {
     }
 }
 
-/// Saved only from good checks. `body`, `text` and `addresses` are fingerprints.
+/// Saved only from good checks. `body`, `text`, `addresses` and `links` are fingerprints.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Memo {
@@ -76,6 +76,7 @@ pub(crate) struct Memo {
     /// `None` makes the next text a baseline.
     pub text: Option<i64>,
     pub addresses: Option<i64>,
+    pub links: Option<i64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub validators: Option<Validators>,
     /// Replies of 304 since the last whole page.

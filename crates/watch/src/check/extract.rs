@@ -1,6 +1,6 @@
 //! Reads fetched bytes as comparable text, off the threads that serve requests.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 
@@ -143,7 +143,8 @@ impl Extractor {
         let find = move || {
             let (page, links) = (body.as_fetched().url, page::links(body.as_fetched()));
             let hosts = links.iter().filter_map(|link| link.url.host_str());
-            hosts.filter(|host| Some(*host) != page.host_str()).map(str::to_owned).collect()
+            let others: BTreeSet<_> = hosts.filter(|host| Some(*host) != page.host_str()).collect();
+            others.into_iter().map(str::to_owned).collect()
         };
         self.compute(find).await.unwrap_or_default()
     }

@@ -142,6 +142,10 @@ impl Watches {
             Some(body) if eventful.iter().any(is_new) => self.extractor.linked_hosts(body).await,
             _ => Vec::new(),
         };
+        let links = fingerprint(&[linked_hosts.join(" ").as_bytes()]);
+        for (_, finding) in eventful.iter_mut().filter(|entry| is_new(entry)) {
+            finding.memo.links = Some(links);
+        }
         // The body is let go before the wait for the disk.
         let site = loaded.ok().map(|loaded| fetch::Site { linked_hosts, ..loaded.into_site() });
         checked.outcomes = self.record(eventful, site.as_ref()).await?;

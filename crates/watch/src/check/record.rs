@@ -183,7 +183,7 @@ impl Watches {
             Some(site) => self.move_to(tx, watch, site).await?,
             None => watch.place.clone(),
         };
-        if let Some(site) = site.filter(|_| reading.is_some()) {
+        if let Some(site) = site.filter(|_| finding.memo.links != watch.memo.links) {
             let host = address::host(&watch.url);
             self.world.link_hosts(tx, watch.account, host, &site.linked_hosts).await?;
         }
