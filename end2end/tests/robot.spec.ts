@@ -27,8 +27,9 @@ test("a novice searches a site, and then charts it", async ({ asOwner, site, exp
   await page.getByLabel("Query").fill("");
   await page.getByLabel("Job", { exact: true }).selectOption("Site statistics");
   await button(page, "Start").click();
-  await expect(page.getByRole("article")).toContainText("Done");
   await expect(page.getByRole("heading", { name: "Pages by status" })).toBeVisible();
+  await expect(page.getByRole("article")).toContainText("Done");
+  await expect(results.getByRole("link", { name: "Home" })).toBeVisible();
   await page.screenshot({ path: test.info().outputPath("results.png"), fullPage: true });
   const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
   expect(violations.filter(({ impact }) => impact === "serious")).toEqual([]);
@@ -58,4 +59,30 @@ test("a saved script asks its owner, and carries on", async ({ asOwner, site }) 
   await expect(page.getByLabel("Rhai script")).toHaveValue(/Go on/);
   await page.getByText("Limits, bookmarks and peers").click();
   await page.screenshot({ path: test.info().outputPath("form.png"), fullPage: true });
+});
+
+test("a building's panel leads to the robot, which also starts from bookmarks", async ({
+  owner,
+  site,
+  server,
+}) => {
+  const url = site.set("/kept", "Kept for later", "Some words.");
+  await server.api("POST", "/watches", { url, paused: true });
+  await server.api("POST", "/watches/1/check");
+  await owner.goto("/?sel=127.0.4.4");
+  await owner.getByRole("link", { name: "Send the robot" }).click();
+  const starts = owner.getByLabel("Start from", { exact: true });
+  await expect(starts).toHaveValue(/shop\.test/);
+  await starts.fill("");
+  await owner.getByText("Limits, bookmarks and peers").click();
+  await owner.getByLabel("Also start from a bookmark file").setInputFiles({
+    name: "bookmarks.html",
+    mimeType: "text/html",
+    buffer: Buffer.from(
+      `<!DOCTYPE NETSCAPE-Bookmark-file-1><DL><DT><A HREF="${url}">Kept</A></DL>`,
+    ),
+  });
+  await button(owner, "Start").click();
+  const results = owner.getByRole("region", { name: "Results" });
+  await expect(results.getByRole("link", { name: "Kept for later" })).toBeVisible();
 });
