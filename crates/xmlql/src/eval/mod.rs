@@ -59,11 +59,14 @@ impl Budget<'_> {
         Stop(self.at.get(), reason.into())
     }
 
+    #[inline]
     fn step(&self) -> Result<(), Stop> {
         self.steps.set(self.steps.get().wrapping_add(1));
-        if !self.steps.get().is_multiple_of(1024) {
-            return Ok(());
-        }
+        if self.steps.get().is_multiple_of(1024) { self.check_time() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn check_time(&self) -> Result<(), Stop> {
         match self.limits.cancelled.load(atomic::Ordering::Relaxed)
             || Instant::now() > self.limits.deadline
         {
@@ -72,6 +75,7 @@ impl Budget<'_> {
         }
     }
 
+    #[inline]
     fn check_rows(&self, rows: usize) -> Result<(), Stop> {
         let most = self.limits.rows;
         if rows > most {

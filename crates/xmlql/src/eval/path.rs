@@ -11,6 +11,8 @@ pub(super) struct Automaton {
     /// For each step: the name that it wants, unless it takes any, and the steps that may follow.
     steps: Vec<(Option<NameId>, u64)>,
     whole: Span,
+    /// Set if the path is just one name, as most are.
+    only_name: Option<NameId>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -30,6 +32,9 @@ impl Automaton {
     pub fn new(path: &Path, document: &Document) -> Self {
         let mut automaton = Self::default();
         automaton.whole = automaton.add(path, document);
+        if let Path::Name(name) = path {
+            automaton.only_name = document.name_id(name);
+        }
         automaton
     }
 
@@ -94,6 +99,18 @@ impl Automaton {
         budget: &Budget,
         visit: &mut impl FnMut(NodeId) -> Result<(), Stop>,
     ) -> Result<(), Stop> {
+        if let Some(name) = self.only_name {
+            if or_itself && document.tag(start) == name {
+                visit(start)?;
+            }
+            for child in document.inside(start) {
+                budget.step()?;
+                if document.tag(child) == name {
+                    visit(child)?;
+                }
+            }
+            return Ok(());
+        }
         let (ends, next) =
             self.advance(if or_itself { self.whole.first } else { 0 }, document.tag(start));
         if ends || self.whole.may_be_empty {

@@ -10,7 +10,7 @@ use super::path::Automaton;
 use super::rows::Table;
 use crate::ast::{self, Aspect, Comparison, Item, Source, Term};
 use crate::document::{NameId, NodeId};
-use crate::text::normalise;
+use crate::text::{Key, key, normalise};
 use crate::{Builder, Document};
 
 static NOTHING: LazyLock<Document> = LazyLock::new(|| Builder::new("").finish());
@@ -59,6 +59,8 @@ impl Operand<'_> {
 
 pub(super) enum Test<'a> {
     Compare(Operand<'a>, Comparison, Operand<'a>),
+    /// With a literal, which is read once rather than for each row.
+    Order(Slot<'a>, Comparison, Key<'a>),
     Not(Box<Self>),
     All(Vec<Self>),
     Any(Vec<Self>),
@@ -153,7 +155,14 @@ impl<'a> Scope<'a> {
     fn test(&self, test: &'a ast::Test) -> Test<'a> {
         match test {
             ast::Test::Compare(left, how, right) => {
-                Test::Compare(self.operand(left, normalise), *how, self.operand(right, normalise))
+                match (self.operand(left, normalise), self.operand(right, normalise)) {
+                    (Operand::Slot(slot), Operand::Literal(Cow::Borrowed(text)))
+                        if !matches!(how, Comparison::Contains) =>
+                    {
+                        Test::Order(slot, *how, key(text))
+                    }
+                    (left, right) => Test::Compare(left, *how, right),
+                }
             }
             ast::Test::Not(test) => Test::Not(Box::new(self.test(test))),
             ast::Test::All(tests) => Test::All(tests.iter().map(|test| self.test(test)).collect()),
@@ -189,11 +198,17 @@ impl<'a> Scope<'a> {
     ) -> Member<'a> {
         let mut columns = Self::default();
         let before = columns.probes(&pattern.before, document);
+        // A test of new variables alone is made as deep as it can be, which spares matching the rest.
+        let is_all_new = |test: &mut &ast::Test| {
+            test.variables().iter().all(|variable| self.find(&variable.name).is_none())
+        };
+        let mut inner = pending.extract_if(.., is_all_new).collect();
         let children = pattern
             .children
             .iter()
-            .map(|child| columns.join(child, Start::Parent, document, &mut Vec::new()))
+            .map(|child| columns.join(child, Start::Parent, document, &mut inner))
             .collect();
+        pending.append(&mut inner);
         let after = columns.probes(&pattern.after, document);
         let pattern = Pattern {
             document,

@@ -63,21 +63,25 @@ fn hash_of<'a>(slots: impl Iterator<Item = Slot<'a>>, row: &[NodeId]) -> u64 {
 
 impl Test<'_> {
     fn holds(&self, row: &[NodeId]) -> bool {
-        let (left, comparison, right) = match self {
+        let (order, comparison) = match self {
             Self::Not(test) => return !test.holds(row),
             Self::All(tests) => return all_hold(tests, row),
             Self::Any(tests) => return tests.iter().any(|test| test.holds(row)),
-            Self::Compare(left, comparison, right) => (left.text(row), comparison, right.text(row)),
+            Self::Compare(left, Comparison::Contains, right) => {
+                return left.text(row).to_lowercase().contains(&right.text(row).to_lowercase());
+            }
+            Self::Compare(left, how, right) => {
+                (key(&left.text(row)).cmp(&key(&right.text(row))), how)
+            }
+            Self::Order(slot, how, literal) => (key(&slot.text(row)).cmp(literal), how),
         };
-        let order = || key(&left).cmp(&key(&right));
         match comparison {
-            Comparison::Equal => equal(&left, &right),
-            Comparison::NotEqual => !equal(&left, &right),
-            Comparison::Less => order().is_lt(),
-            Comparison::LessOrEqual => order().is_le(),
-            Comparison::Greater => order().is_gt(),
-            Comparison::GreaterOrEqual => order().is_ge(),
-            Comparison::Contains => left.to_lowercase().contains(&right.to_lowercase()),
+            Comparison::Equal | Comparison::Contains => order.is_eq(),
+            Comparison::NotEqual => order.is_ne(),
+            Comparison::Less => order.is_lt(),
+            Comparison::LessOrEqual => order.is_le(),
+            Comparison::Greater => order.is_gt(),
+            Comparison::GreaterOrEqual => order.is_ge(),
         }
     }
 }
@@ -117,12 +121,16 @@ impl Member<'_> {
             if !pattern.probe(&pattern.before, element, scratch) {
                 return Ok(());
             }
-            join(&pattern.children, element, scratch, budget, &mut |row| {
+            let mut keep = |row: &mut [NodeId]| {
                 if pattern.probe(&pattern.after, element, row) && all_hold(&self.filters, row) {
                     rows.push(row);
                 }
                 budget.check_rows(rows.count)
-            })
+            };
+            match &pattern.children[..] {
+                [] => keep(scratch),
+                children => join(children, element, scratch, budget, &mut keep),
+            }
         })
     }
 }
