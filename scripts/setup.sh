@@ -67,6 +67,11 @@ need_postgres() {
   has initdb || PATH=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1):$PATH
 }
 
+need_nginx() {
+  PATH=$PATH:/usr/sbin
+  need nginx nginx-light
+}
+
 need_browser() {
   need npm npm
   [[ -n ${CHROMIUM:-} ]] || has chromium-browser || has google-chrome || need chromium chromium

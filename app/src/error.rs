@@ -30,9 +30,13 @@ impl FromServerFnError for AppError {
             ServerFnErrorErr::Request(_) => {
                 Problem::Unavailable("The server cannot be reached. Try again in a moment.".into())
             }
-            ServerFnErrorErr::Args(why) | ServerFnErrorErr::MissingArg(why) => Problem::invalid(
+            ServerFnErrorErr::Args(why)
+            | ServerFnErrorErr::MissingArg(why)
+            | ServerFnErrorErr::Deserialization(why) => Problem::invalid(
                 "",
-                format!("The request was not understood. Reload the page. ({why})"),
+                format!(
+                    "The page and the server did not understand each other. Reload the page. ({why})"
+                ),
             ),
             error => Problem::Internal(format!("The request failed. Reload the page. ({error})")),
         })

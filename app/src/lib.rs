@@ -20,6 +20,7 @@ mod search;
 #[cfg(feature = "ssr")]
 pub mod server;
 mod share;
+mod status;
 mod survey;
 mod tours;
 pub mod ui;

@@ -52,6 +52,7 @@ pub fn PagesApp() -> impl IntoView {
                 <Route path=path!("/robot") view=crate::robot::RobotPage />
                 <Route path=path!("/robot/:id") view=crate::robot::CrawlPage />
                 <Route path=path!("/account") view=account::AccountPage />
+                <Route path=path!("/status") view=crate::status::StatusPage />
                 <Route path=path!("/login") view=account::SignInPage />
                 <Route path=path!("/join/:code") view=account::JoinPage />
                 <Route path=path!("/notes") view=notes::NotesPage />

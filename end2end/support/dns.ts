@@ -7,8 +7,10 @@ const HEADER_BYTES = 12;
 const TYPE_A = 1;
 
 export class Dns {
-  /** Name to IPv4 address. Any other name does not exist. */
+  /** Name to IPv4 address. */
   readonly names = new Map<string, string>();
+  /** Gives the address of a name that is not in `names`, if set. */
+  otherwise: ((name: string) => string) | undefined;
   private readonly socket: Socket = createSocket("udp4", (query, from) =>
     this.socket.send(this.answer(query), from.port, from.address),
   );
@@ -28,7 +30,8 @@ export class Dns {
     let at = HEADER_BYTES;
     for (; query[at]; at += query[at] + 1)
       labels.push(query.toString("ascii", at + 1, at + 1 + query[at]));
-    const address = this.names.get(labels.join(".").toLowerCase());
+    const name = labels.join(".").toLowerCase();
+    const address = this.names.get(name) ?? this.otherwise?.(name);
     const found = address !== undefined && query.readUInt16BE(at + 1) === TYPE_A;
     const header = [
       query[0],

@@ -25,10 +25,16 @@ export class Site {
 
   /** Returns the page's address. */
   set(path: string, title: string, body: string, status = 200): string {
-    this.pages.set(path, {
+    return this.serve(
+      path,
+      `<!doctype html><title>${title}</title><body>${body}</body></html>`,
       status,
-      html: `<!doctype html><title>${title}</title><body>${body}</body></html>`,
-    });
+    );
+  }
+
+  /** As `set`, with nothing put around the text. */
+  serve(path: string, html: string, status = 200): string {
+    this.pages.set(path, { status, html });
     return `http://${SITE_NAME}:${(this.server.address() as AddressInfo).port}${path}`;
   }
 }

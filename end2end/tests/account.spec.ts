@@ -44,3 +44,28 @@ test("a token works until it is revoked", async ({ owner, server }) => {
   await expect(row).toBeHidden();
   await expect(server.api("GET", "/account", undefined, token)).rejects.toThrow("401");
 });
+
+test("the owner reads the status, and a member deletes their account", async ({
+  asOwner,
+  server,
+  visit,
+  expectedErrors,
+}) => {
+  expectedErrors.push(/WebSocket/);
+  const member = await visit("/healthz");
+  await server.run("token", "--user", "member");
+  await member.request.get(await server.run("login", "--user", "member"), { maxRedirects: 0 });
+  await member.goto("/account");
+  const download = member.waitForEvent("download");
+  await member.getByRole("link", { name: "Export my account" }).click();
+  expect((await download).suggestedFilename()).toBe("cyberscape-account.zip");
+
+  const owner = await asOwner("/account");
+  await owner.getByRole("link", { name: "Server status" }).click();
+  await expect(owner.locator(".facts")).toContainText("Accounts2");
+  member.once("dialog", (dialog) => dialog.accept());
+  await button(member, "Delete my account").click();
+  await expect(member.getByRole("link", { name: "Sign in" }).first()).toBeVisible();
+  await owner.reload();
+  await expect(owner.locator(".facts")).toContainText("Accounts1");
+});

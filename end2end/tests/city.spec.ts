@@ -129,9 +129,73 @@ test("a recorded tour plays for a guest, and from a file with no server", async 
   expect(errors).toEqual([]);
 });
 
+test("a path is recorded, and bookmarks lead back", async ({ asOwner }) => {
+  const page = await asOwner(`/?sel=${HOST}`);
+  await page.setViewportSize(SMALL.viewport);
+  const start = await settled(page);
+  await button(page, "Menu").click();
+  await page.getByLabel("Name of the bookmark").fill("Home");
+  await button(page, "Bookmark").click();
+  await expect(button(page, "Home")).toBeVisible();
+  await button(page, "Make a tour").click();
+  await button(page, "Record my path").click();
+  await goTo(page, "11.0.1.7");
+  await expect(selection(page)).toContainText("11.0.1.7");
+  const end = await settled(page);
+  await button(page, "Stop recording").click();
+  await expect(page.getByRole("region", { name: "New tour" })).toContainText(/\d path points/);
+  await page.getByLabel("Title").fill("Errand");
+  await button(page, "Save tour").click();
+  await expect(page.getByLabel("Link to the tour")).toHaveValue(/tour=/);
+  await button(page, "Close the recorder").click();
+
+  await button(page, "Menu").click();
+  await button(page, "Home").click();
+  await expect.poll(async () => (await settled(page)).x).toBeCloseTo(start.x, 1);
+  await button(page, "Menu").click();
+  await button(page, "Errand").click();
+  await expect.poll(async () => (await settled(page)).x).toBeCloseTo(end.x, 1);
+});
+
+test("a phone walks by its pad, and low bandwidth fetches less of the same view", async ({
+  visit,
+}) => {
+  const phone = { ...SMALL, viewport: { width: 390, height: 700 }, hasTouch: true, isMobile: true };
+  const page = await visit(`/?sel=${HOST}`, phone);
+  await settled(page);
+  await button(page, "Clear selection").tap();
+  await button(page, "Walk").tap();
+  const start = await settled(page);
+  const pad = await button(page, "Step forward").boundingBox();
+  const screen = await page.context().newCDPSession(page);
+  await screen.send("Input.dispatchTouchEvent", {
+    type: "touchStart",
+    touchPoints: [{ x: pad.x + 9, y: pad.y + 9 }],
+  });
+  await page.waitForURL((url) => Number(url.searchParams.get("at")?.split(",")[1]) < start.y - 0.5);
+  await screen.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+  await page.screenshot({ path: test.info().outputPath("pad.png") });
+
+  const tilesOfAView = async (): Promise<number> => {
+    await page.goto("/?sel=11.0.0.0/16");
+    await settled(page);
+    await expect(selection(page)).toContainText("1,024 hosts");
+    return page.evaluate(
+      () =>
+        performance.getEntriesByType("resource").filter(({ name }) => name.includes("/tiles/"))
+          .length,
+    );
+  };
+  const usual = await tilesOfAView();
+  await button(page, "Menu").tap();
+  await page.getByLabel("Low bandwidth").check();
+  expect(await tilesOfAView()).toBeLessThan(usual);
+});
+
 test("a theme is remembered, and the owner's edits reach open maps unless refused", async ({
   asOwner,
   visit,
+  site,
   expectedErrors,
 }) => {
   expectedErrors.push(REFUSED);
@@ -159,6 +223,12 @@ test("a theme is remembered, and the owner's edits reach open maps unless refuse
     .setInputFiles({ name: "routes.tsv", mimeType: "text/plain", buffer });
   await button(owner, "Load routes").click();
   await expect(guest.locator(".map-network")).toHaveText("Newer Network");
+
+  await owner.getByLabel("From a file").setInputFiles([]);
+  const table = site.serve("/routes.csv", "11.0.0.0,11.0.255.255,64501,Fetched Network\n");
+  await owner.getByLabel("Or from an address").fill(table);
+  await button(owner, "Load routes").click();
+  await expect(guest.locator(".map-network")).toHaveText("Fetched Network");
 });
 
 test("the table view pages through a range, and exports what the command does", async ({

@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { button, expect, test } from "../support/fixtures.ts";
 
 test("a note is written, clashes with another edit, and is reverted", async ({
@@ -35,4 +36,20 @@ test("a note is written, clashes with another edit, and is reverted", async ({
   await expect(page.getByRole("region", { name: "Selection" }).locator("strong")).toHaveText(
     "1899",
   );
+});
+
+test("notes on a name and a range are marked, and shown in the panel", async ({
+  server,
+  asOwner,
+}) => {
+  const hosts = test.info().outputPath("hosts");
+  writeFileSync(hosts, "11.0.0.6 bakery.example\n");
+  await server.run("import", hosts);
+  await server.api("PUT", "/notes/bakery.example", { text: "The bakery." });
+  await server.api("PUT", "/notes/11.0.0.0/24", { text: "The old town." });
+  const page = await asOwner("/?sel=11.0.0.6");
+  await expect(page.getByRole("region", { name: "Selection" })).toContainText("The bakery.");
+  await page.goto("/?sel=11.0.0.0/28");
+  await expect(page.locator(".map-label", { hasText: "Note on 11.0.0.0/24" })).toBeVisible();
+  await expect(page.locator(".map-label", { hasText: "Note on bakery.example" })).toBeVisible();
 });

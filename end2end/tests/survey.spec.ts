@@ -34,6 +34,14 @@ test("files are chosen or dropped, published and undone", async ({ asOwner, serv
   expect(await server.api("GET", "/addresses/11.0.0.1")).toMatchObject({ names: [] });
 });
 
+test("the well-known sites go to the commons in one click", async ({ asOwner, dns, visit }) => {
+  dns.otherwise = (name) => `11.0.0.${name.length}`;
+  const page = await asOwner("/survey");
+  await button(page, "Add the 500 well-known sites").click();
+  await expect(page.getByRole("article")).toContainText(/Found \d{3} of \d{3} names/);
+  await expect((await visit("/table?sel=11.0.0.0/24")).getByRole("row")).not.toHaveCount(0);
+});
+
 test("a large sweep says what it takes, and can be paused", async ({ asOwner }) => {
   const page = await asOwner("/survey");
   await page.getByLabel("Range", { exact: true }).fill("10.0.0.0/8");

@@ -1,5 +1,6 @@
 //! The `cyberscape` command.
 
+mod account_export;
 mod api;
 mod commands;
 mod moving;
@@ -20,16 +21,23 @@ struct Arguments {
     /// What to log: a level, or directives such as `warn,watch=debug`
     #[arg(long, global = true, env = "CYBERSCAPE_LOG", default_value = "info,sqlx=warn")]
     log: String,
+    /// Log one JSON object a line
+    #[arg(long, global = true, env = "CYBERSCAPE_LOG_JSON", value_parser = clap::builder::FalseyValueParser::new())]
+    log_json: bool,
 }
 
 #[tokio::main]
 async fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    tracing_subscriber::fmt()
+    let log = tracing_subscriber::fmt()
         .with_env_filter(EnvFilter::new(&arguments.log))
         .with_ansi(std::io::stderr().is_terminal())
-        .with_writer(std::io::stderr)
-        .init();
+        .with_writer(std::io::stderr);
+    if arguments.log_json {
+        log.json().flatten_event(true).init()
+    } else {
+        log.init()
+    }
     match arguments.command.run().await {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

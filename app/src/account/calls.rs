@@ -109,6 +109,13 @@ pub async fn remove_account(id: AccountId) -> Result<(), AppError> {
     Ok(services.world.remove_account(&caller, id).await?)
 }
 
+#[server(endpoint = "delete_account", input = Json)]
+pub async fn delete_account() -> Result<(), AppError> {
+    let (services, caller) = visit().await?;
+    services.world.remove_account(&caller, caller.person()?.id).await?;
+    set_cookie(&services, None).await
+}
+
 #[server(endpoint = "member_ranges", input = Json)]
 pub async fn member_ranges() -> Result<Vec<String>, AppError> {
     let (services, caller) = visit().await?;

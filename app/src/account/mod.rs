@@ -5,7 +5,7 @@ mod credentials;
 mod entry;
 mod members;
 
-use calls::{rename, set_password, sign_out};
+use calls::{delete_account, rename, set_password, sign_out};
 pub use entry::{JoinPage, SignInPage};
 use leptos::prelude::*;
 use model::account::{Account, Secret};
@@ -29,7 +29,27 @@ pub fn AccountPage() -> impl IntoView {
             <credentials::Tokens />
             <crate::share::GrantList />
             {is_owner.then(|| view! { <members::Members /><crate::chat::ChatRules /> })}
+            <OwnData is_owner />
         </Page>
+    }
+}
+
+#[component]
+fn OwnData(is_owner: bool) -> impl IntoView {
+    let last = match is_owner {
+        true => view! { <a class="button" href="/status">"Server status"</a> }.into_any(),
+        false => view! {
+            <ActionButton label="Delete my account" class="danger" action=async || delete_account().await.map(|()| reload_at("/"))
+                confirm="Delete your account, with all your watches, places, crawls and messages? Notes that you wrote stay. This cannot be undone." />
+        }
+        .into_any(),
+    };
+    view! {
+        <section class="card">
+            <h2>"Your data"</h2>
+            <p class="hint">"The export holds your watches with their history, your places, bookmarks, tours, crawls and messages."</p>
+            <div class="row"><a class="button" href="/api/v1/account/export" download>"Export my account"</a>{last}</div>
+        </section>
     }
 }
 

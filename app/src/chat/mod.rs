@@ -12,7 +12,7 @@ pub use rules::ChatRules;
 
 use self::connection::Connection;
 use crate::map::use_map;
-use crate::ui::{Field, Fields, Form, Submit, use_clock};
+use crate::ui::{Field, Fields, Form, Submit, panel_header, use_clock};
 use crate::use_viewer;
 
 #[component]
@@ -49,10 +49,7 @@ pub fn ChatPanel(open: RwSignal<bool>) -> impl IntoView {
     };
     view! {
         <section class="panel chat-panel" aria-label="Chat">
-            <header>
-                <h2>"Chat"</h2>
-                <button type="button" class="quiet small" aria-label="Close chat" on:click=move |_| open.set(false)>"×"</button>
-            </header>
+            {panel_header("Chat".into(), "Close chat", Callback::new(move |()| open.set(false)))}
             {content}
         </section>
     }

@@ -1,14 +1,13 @@
 //! The owner's page for activity levels, themes and the base map.
 
+use gloo_net::http::Request;
 use leptos::prelude::*;
-use model::{Event, Problem};
-use serde_json::Value;
+use model::Event;
 
 use super::calls::{Texts, load_routes, look_fields, remove_theme, save_look};
-use crate::Reply;
 use crate::frame::Page;
 use crate::live::use_live;
-use crate::ui::{ActionButton, Field, Fields, Form, Loaded, QueryParam, Submit, thousands};
+use crate::ui::{ActionButton, Field, Fields, Form, Loaded, QueryParam, Submit, thousands, upload};
 
 #[derive(Clone, Copy)]
 enum Input {
@@ -118,17 +117,9 @@ fn look_form(
     .into_any()
 }
 
-/// A table is too large for a server function, so it goes to the REST API.
-async fn upload(file: web_sys::File) -> Reply<usize> {
-    let sending = async {
-        gloo_net::http::Request::put("/api/v1/base-map").body(file)?.send().await?.text().await
-    };
-    let reply: Value =
-        sending.await.ok().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
-    let refusal = || {
-        Problem::invalid("table", reply["detail"].as_str().unwrap_or("The file could not be sent."))
-    };
-    Ok(reply["ranges"].as_u64().ok_or_else(refusal)? as usize)
+#[derive(serde::Deserialize)]
+struct Uploaded {
+    ranges: usize,
 }
 
 #[component]
@@ -136,8 +127,8 @@ fn Routes() -> impl IntoView {
     let ranges = RwSignal::new(None);
     let submit = move |fields: Fields| async move {
         ranges.set(None);
-        ranges.try_set(Some(match fields.file("table") {
-            Some(file) => upload(file).await?,
+        ranges.try_set(Some(match fields.file("file") {
+            Some(file) => upload::<Uploaded>(Request::put("/api/v1/base-map"), file).await?.ranges,
             None => load_routes(Some(fields.text("url"))).await?,
         }));
         Ok(())
@@ -148,7 +139,7 @@ fn Routes() -> impl IntoView {
         <Form class="card" submit>
             <h2>"Base map"</h2>
             <p class="hint">"Load a newer routing table: rows of first address, last address, AS number and name, as CSV or TSV, gzipped or not."</p>
-            <Field name="table" label="From a file" kind="file" />
+            <Field name="file" label="From a file" kind="file" />
             <Field name="url" label="Or from an address" />
             <div class="row"><Submit label="Load routes" /><ActionButton label="Restore the built-in routes" action=restore /></div>
             <p class="success" role="status">{move || ranges.get().map(|count| format!("The base map has {} ranges.", thousands(count as u64)))}</p>

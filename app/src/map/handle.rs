@@ -28,7 +28,7 @@ pub struct MapHandle {
     pub(super) destination: RwSignal<Option<Destination>>,
     pub(super) beacons: RwSignal<Vec<Beacon>>,
     /// The places that have a note.
-    pub(super) noted: RwSignal<Vec<Place>>,
+    pub(super) noted: RwSignal<Vec<(Place, String)>>,
     pub(super) places_changed: Trigger,
     /// The places linked with the selection, and their names.
     pub(super) links: RwSignal<Vec<(Place, String)>>,
@@ -89,7 +89,7 @@ impl MapHandle {
         self.beacons.set(beacons);
     }
 
-    pub fn set_noted(self, places: Vec<Place>) {
+    pub fn set_noted(self, places: Vec<(Place, String)>) {
         if self.noted.try_get_untracked().is_some_and(|noted| noted != places) {
             self.noted.set(places);
         }

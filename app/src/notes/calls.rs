@@ -1,6 +1,6 @@
 //! Server functions for notes.
 
-use atlas::Place;
+use atlas::{Place, Selection};
 use leptos::prelude::*;
 use leptos::server_fn::codec::Json;
 use model::Listing;
@@ -30,17 +30,17 @@ pub async fn view_note(title: String) -> Result<NoteView, AppError> {
     Ok(services.notes.view(&caller, &title).await?)
 }
 
-/// For the map, which asks on behalf of guests too: a refusal is no note. Empty if there is none.
-#[server(endpoint = "note_html", input = Json)]
-pub async fn note_html(title: String) -> Result<String, AppError> {
+/// Each with its title. The map asks on behalf of guests too, so a refusal is no note.
+#[server(endpoint = "notes_about", input = Json)]
+pub async fn notes_about(selection: Selection) -> Result<Vec<(String, String)>, AppError> {
     let (services, caller) = visit().await?;
-    Ok(services.notes.view(&caller, &title).await.map(|view| view.html).unwrap_or_default())
+    Ok(services.notes_about(&caller, &selection).await.unwrap_or_default())
 }
 
 #[server(endpoint = "noted_places", input = Json)]
-pub async fn noted_places() -> Result<Vec<Place>, AppError> {
+pub async fn noted_places() -> Result<Vec<(Place, String)>, AppError> {
     let Ok((services, caller)) = visit().await else { return Ok(Vec::new()) };
-    Ok(services.notes.places(&caller).await.unwrap_or_default())
+    Ok(services.note_marks(&caller).await.unwrap_or_default())
 }
 
 #[server(endpoint = "preview_note", input = Json)]

@@ -1,12 +1,13 @@
-//! Notes on the map: a mark on each building that has one, and the selection's note in its panel.
+//! Notes on the map: a mark on each place that has one, and the selection's notes in its panel.
 
-use atlas::{Place, Selection};
+use atlas::Selection;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
-use super::calls::{note_html, noted_places};
+use super::calls::{noted_places, notes_about};
 use super::{note_changes, path};
 use crate::map::use_map;
+use crate::places::title_of;
 use crate::use_viewer;
 
 pub fn mark_noted_places() {
@@ -23,22 +24,23 @@ pub fn mark_noted_places() {
 
 #[component]
 pub fn PlaceNote(selection: Selection) -> impl IntoView {
-    let title = match selection {
-        Selection::Place(Place::Dock(host)) => host,
-        other => other.to_string(),
-    };
-    let (page, edit) = (path("page", &title), path("edit", &title));
-    let (html, changes) = (RwSignal::new(String::new()), note_changes());
+    let own_title = title_of(&selection);
+    let (notes, changes) = (RwSignal::new(Vec::new()), note_changes());
     Effect::new(move || {
         changes.track();
-        let found = note_html(title.clone());
-        spawn_local(async move { _ = found.await.map(|found| html.try_set(found)) });
+        let found = notes_about(selection.clone());
+        spawn_local(async move { _ = found.await.map(|found| notes.try_set(found)) });
     });
     let can_write = use_viewer().is_signed_in();
     move || {
-        match html.get() {
-        html if html.is_empty() => can_write.then(|| view! { <a href=edit.clone()>"Write a note"</a> }).into_any(),
-        html => view! { <h3><a href=page.clone()>"Note"</a></h3><div class="note-text" inner_html=html></div> }.into_any(),
-    }
+        let note = |(title, html): (String, String)| {
+            let heading =
+                if title == own_title { "Note".into() } else { format!("Note on {title}") };
+            view! { <h3><a href=path("page", &title)>{heading}</a></h3><div class="note-text" inner_html=html></div> }
+        };
+        let is_unwritten = notes.read().iter().all(|(title, _)| *title != own_title);
+        let write = (can_write && is_unwritten)
+            .then(|| view! { <div class="row"><a class="button small" href=path("edit", &own_title)>"Write a note"</a></div> });
+        view! { {notes.get().into_iter().map(note).collect_view()} {write} }
     }
 }

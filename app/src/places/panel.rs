@@ -11,7 +11,7 @@ use super::{export_links, place, ranges, table_path, title_of, use_grant};
 use crate::Saved;
 use crate::live::use_live;
 use crate::map::use_map;
-use crate::ui::When;
+use crate::ui::{When, panel_header};
 
 #[component]
 pub fn SelectionPanel() -> impl IntoView {
@@ -40,11 +40,7 @@ fn Panel(selection: Selection) -> impl IntoView {
         .then(|| view! { <crate::notes::PlaceNote selection=selection.clone() /> });
     view! {
         <section class="panel selection" aria-label="Selection">
-            <header>
-                <h2 aria-live="polite">{title}</h2>
-                <button type="button" class="quiet small" aria-label="Clear selection"
-                    on:click=move |_| map.clear_selection()>"×"</button>
-            </header>
+            {panel_header(title, "Clear selection", Callback::new(move |()| map.clear_selection()))}
             {survey}
             <Facts selection grant=grant.into() />
             {note}

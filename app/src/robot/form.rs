@@ -33,7 +33,7 @@ fn number<T: std::str::FromStr>(fields: &Fields, name: &str) -> Result<Option<T>
 async fn bookmarks(fields: &Fields) -> Result<String, Problem> {
     let Some(file) = fields.file("bookmarks") else { return Ok(String::new()) };
     let refusal =
-        || Problem::invalid("file", "The bookmark file cannot be read, or is over 50 MB.");
+        || Problem::invalid("bookmarks", "The bookmark file cannot be read, or is over 50 MB.");
     if file.size() > BOOKMARKS_LIMIT_BYTES {
         return Err(refusal());
     }

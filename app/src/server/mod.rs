@@ -2,6 +2,8 @@
 
 mod document;
 mod identity;
+mod marks;
+mod status;
 mod subjects;
 
 use std::net::SocketAddr;
@@ -12,7 +14,7 @@ use channels::Channels;
 pub use document::document;
 pub use identity::bearer_token;
 use leptos::prelude::expect_context;
-use model::{Caller, Problem};
+use model::{Caller, Problem, Timestamp};
 use net::{Fetcher, Resolver};
 use store::Db;
 use survey::{NameAddresses, RangeHosts, Survey};
@@ -24,6 +26,7 @@ use world::World;
 #[derive(Clone)]
 pub struct Services {
     pub site: Site,
+    pub started_at: Timestamp,
     pub db: Db,
     pub fetcher: Fetcher,
     pub accounts: Accounts,
@@ -68,6 +71,7 @@ impl Services {
             peers,
             search,
             site,
+            started_at: Timestamp::now(),
             db: db.clone(),
             callbacks,
             fetcher,

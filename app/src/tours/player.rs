@@ -7,6 +7,7 @@ use model::city::{Stop, Tour};
 
 use super::calls::get_tour;
 use crate::map::use_map;
+use crate::ui::panel_header;
 
 /// As often as the map's link changes while it moves, which is what a path is recorded from.
 const PASSING: Duration = Duration::from_millis(350);
@@ -72,7 +73,7 @@ pub fn Player(tour: Tour) -> impl IntoView {
         }
         playing.update(|playing| *playing = !*playing);
     };
-    let close = move |_| {
+    let close = move |()| {
         playing.set(false);
         closed.set(true);
         map.leave_tour();
@@ -84,10 +85,7 @@ pub fn Player(tour: Tour) -> impl IntoView {
     });
     view! {
         <section class="panel tour" aria-label="Tour" hidden=closed>
-            <header>
-                <h2>{tour.title}</h2>
-                <button type="button" class="quiet small" aria-label="Leave the tour" on:click=close>"×"</button>
-            </header>
+            {panel_header(tour.title, "Leave the tour", Callback::new(close))}
             <p aria-live="polite">{move || caption.get()}</p>
             <div class="row">
                 <button type="button" class="small" on:click=back>"Previous"</button>

@@ -7,7 +7,7 @@ use super::calls::add_tour;
 use crate::map::use_map;
 use crate::places::counted;
 use crate::share::absolute;
-use crate::ui::{CopyBox, Field, Fields, Form, Submit};
+use crate::ui::{CopyBox, Field, Fields, Form, Submit, panel_header};
 
 #[component]
 pub fn Recorder(open: RwSignal<bool>) -> impl IntoView {
@@ -84,10 +84,7 @@ pub fn Recorder(open: RwSignal<bool>) -> impl IntoView {
     };
     view! {
         <section class="panel tour" aria-label="New tour">
-            <header>
-                <h2>"New tour"</h2>
-                <button type="button" class="quiet small" aria-label="Close the recorder" on:click=move |_| open.set(false)>"×"</button>
-            </header>
+            {panel_header("New tour".into(), "Close the recorder", Callback::new(move |()| open.set(false)))}
             {content}
         </section>
     }

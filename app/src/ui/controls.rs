@@ -101,3 +101,14 @@ pub fn LocalOnlyNotice() -> impl IntoView {
         </p>
     }
 }
+
+/// The title of a panel on the map, and the button that puts it away.
+pub fn panel_header(title: String, close_label: &'static str, close: Callback<()>) -> AnyView {
+    view! {
+        <header>
+            <h2 aria-live="polite">{title}</h2>
+            <button type="button" class="quiet small" aria-label=close_label on:click=move |_| close.run(())>"×"</button>
+        </header>
+    }
+    .into_any()
+}

@@ -9,7 +9,7 @@ mod query;
 mod socket;
 mod time;
 
-pub use controls::{ActionButton, CopyBox, Dialog, LocalOnlyNotice};
+pub use controls::{ActionButton, CopyBox, Dialog, LocalOnlyNotice, panel_header};
 pub use files::{download, upload};
 pub use form::{Checkbox, Field, Fields, Form, Submit, Task};
 pub use jobs::{JobList, JobProgress};

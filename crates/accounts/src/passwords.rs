@@ -14,7 +14,7 @@ use tokio::sync::Semaphore;
 
 const LENGTH_CHARS: std::ops::RangeInclusive<usize> = 8..=1024;
 const PER_NAME: Quota = Quota::per_minute(NonZeroU32::new(10).unwrap());
-/// Higher, because everyone behind one reverse proxy has the same address.
+/// Higher, because a whole office can share one address.
 const PER_ADDRESS: Quota = Quota::per_minute(NonZeroU32::new(60).unwrap());
 
 pub(crate) struct Gate {

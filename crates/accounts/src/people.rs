@@ -106,14 +106,17 @@ impl Accounts {
         }
     }
 
-    /// Removes a member or peer, and with them every row that refers to their account.
+    /// Removes a member or peer, and with them every row that refers to their account. A member can
+    /// remove themselves.
     pub async fn remove(tx: &mut store::Tx, caller: &Caller, id: AccountId) -> Result<(), Problem> {
-        if caller.owner()?.id == id {
+        let remover = if caller.person()?.id == id { caller.person()? } else { caller.owner()? };
+        if remover.id == id && remover.role == Role::Owner {
             return Err(Problem::Conflict("The owner cannot be removed.".into()));
         }
         if sql("DELETE FROM accounts WHERE id = $1").bind(id).execute(tx).await? == 0 {
             return Err(Problem::not_found("account"));
         }
+        store::events::forget(tx, id).await?;
         tx.emit(id, Event::SignedOut);
         Ok(())
     }

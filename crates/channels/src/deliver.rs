@@ -106,6 +106,28 @@ impl Channels {
         while sending.join_next().await.is_some() {}
     }
 
+    /// Frees what was timed by a clock since set back. See [`store::clock`].
+    pub async fn mend_times(&self) -> store::Result<()> {
+        let (mut tx, now) = (self.db.begin().await?, Timestamp::now());
+        sql("UPDATE channels SET leased_until = 0, resting_until = 0
+             WHERE leased_until > $1 OR id IN (SELECT channel_id FROM deliveries WHERE at > $1)")
+        .bind(now + store::clock::SLACK)
+        .execute(&mut tx)
+        .await?;
+        sql("UPDATE deliveries SET due_at = $1 WHERE state = 'waiting' AND NOT is_held AND due_at > $1")
+        .bind(now)
+        .execute(&mut tx)
+        .await?;
+        tx.commit().await
+    }
+
+    /// How many messages, of all accounts, have failed at least once and are still being tried.
+    pub async fn count_retrying(&self) -> store::Result<u64> {
+        sql("SELECT COUNT(*) FROM deliveries WHERE state = 'waiting' AND attempts > 0")
+            .one(&self.db)
+            .await
+    }
+
     async fn claim(&self) -> store::Result<Vec<Claim>> {
         let (now, with_work) = (
             Timestamp::now(),

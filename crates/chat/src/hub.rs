@@ -1,11 +1,13 @@
-//! Who is connected to this process, and in which rooms. Nothing here waits.
+//! Who is connected, and in which rooms. Nothing here waits.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use model::chat::{Happening, Message, Speaker};
+use store::Roster;
 use tokio::sync::watch;
 
+use crate::elsewhere::Presence;
 use crate::names::is_room;
 use crate::session::Credentials;
 
@@ -53,6 +55,7 @@ pub(crate) struct State {
 #[derive(Default)]
 pub(crate) struct Hub {
     state: Mutex<State>,
+    pub roster: Roster<Presence>,
     is_open: watch::Sender<bool>,
 }
 
@@ -106,7 +109,7 @@ impl State {
     }
 
     /// Once to each who shares any of these rooms.
-    pub fn tell_neighbours(&self, rooms: &BTreeSet<String>, item: Item, source: i64) {
+    fn tell_neighbours(&self, rooms: &BTreeSet<String>, item: Item, source: i64) {
         let neighbours: HashMap<_, _> =
             rooms.iter().filter_map(|room| self.rooms.get(room)).flatten().collect();
         let news = item.into();
@@ -122,7 +125,7 @@ impl State {
         ids.filter_map(|id| Some(self.members.get(id)?.speaker.clone())).collect()
     }
 
-    pub fn has_twin(&self, room: &str, id: i64, speaker: &Speaker) -> bool {
+    fn has_twin(&self, room: &str, id: i64, speaker: &Speaker) -> bool {
         let mut others =
             self.rooms.get(room).into_iter().flat_map(HashMap::keys).filter(|other| **other != id);
         others.any(|other| {
@@ -137,7 +140,46 @@ impl State {
             .find(|member| member.speaker.nick.chars().flat_map(char::to_lowercase).eq(folded()))
     }
 
-    pub fn vacate(&mut self, room: &str, id: i64) {
+    /// False if they were in it already.
+    pub fn join(&mut self, id: i64, room: &str) -> bool {
+        let Some(member) = self.members.get_mut(&id) else { return false };
+        let is_new = member.rooms.insert(room.into());
+        let (who, outlet) = (&member.speaker.clone(), member.outlet.clone());
+        if is_new && !self.has_twin(room, id, who) {
+            self.tell_room(room, Item::Joined { room, who }, id);
+        }
+        self.rooms.entry(room.into()).or_default().insert(id, outlet);
+        is_new
+    }
+
+    pub fn leave(&mut self, id: i64, room: &str) {
+        let Some(member) = self.members.get_mut(&id) else { return };
+        member.rooms.remove(room);
+        let who = &member.speaker.clone();
+        self.vacate(room, id);
+        if !self.has_twin(room, id, who) {
+            self.tell_room(room, Item::Left { room, who }, id);
+        }
+    }
+
+    pub fn rename(&mut self, id: i64, speaker: &Speaker) {
+        let Some(member) = self.members.get_mut(&id) else { return };
+        let who = &std::mem::replace(&mut member.speaker, speaker.clone());
+        self.tell_neighbours(
+            &self.members[&id].rooms,
+            Item::Renamed { who, nick: &speaker.nick },
+            id,
+        );
+    }
+
+    pub fn remove(&mut self, id: i64) {
+        let Some(Member { mut rooms, speaker, .. }) = self.members.remove(&id) else { return };
+        rooms.iter().for_each(|room| self.vacate(room, id));
+        rooms.retain(|room| !self.has_twin(room, id, &speaker));
+        self.tell_neighbours(&rooms, Item::Quit { who: &speaker }, id);
+    }
+
+    fn vacate(&mut self, room: &str, id: i64) {
         if self
             .rooms
             .get_mut(room)

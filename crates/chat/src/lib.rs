@@ -2,10 +2,11 @@
 //! the page or from an IRC client.
 //!
 //! A message commits with an event, and each process's hub hands it on from the event log. Who is
-//! in a room is never stored, and is known only to the process that they are connected to.
+//! in a room is never stored: the processes tell one another.
 
+mod elsewhere;
 mod hub;
-mod irc;
+pub mod irc;
 mod names;
 mod rules;
 mod session;
@@ -17,10 +18,10 @@ use std::time::Duration;
 
 use accounts::Accounts;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
-use model::Event;
-use model::chat::Happening;
-use store::Db;
+use model::chat::{Happening, Message};
+use model::{Caller, Event, Problem};
 use store::events::{Audience, Follower, Scope};
+use store::{Db, Json, sql};
 pub use web::PageSession;
 
 use crate::hub::Hub;
@@ -49,6 +50,19 @@ impl Chat {
 
     /// Hands on what any process has logged. Runs wherever people connect, and never ends.
     pub async fn run(self) {
+        tokio::join!(self.hub.keep_roster(&self.db), self.keep_following());
+    }
+
+    /// All that the caller has said, and has been sent directly, oldest first.
+    pub async fn own_messages(&self, caller: &Caller) -> Result<Vec<Message>, Problem> {
+        let own = sql(
+            "SELECT body FROM chat_messages WHERE author_id = $1 OR recipient_id = $1 ORDER BY id",
+        );
+        let own: Vec<Json<Message>> = own.bind(caller.person()?.id).all(&self.db).await?;
+        Ok(own.into_iter().map(|Json(message)| message).collect())
+    }
+
+    async fn keep_following(&self) {
         let mut after = None;
         while let Err(error) = self.follow(&mut after).await {
             tracing::warn!(%error, "chat is waiting for the database");

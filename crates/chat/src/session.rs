@@ -12,7 +12,7 @@ use model::{Caller, Problem, Timestamp};
 use store::{Json, sql};
 use tokio::time::Instant;
 
-use crate::hub::{Item, Member, Outlet};
+use crate::hub::{Member, Outlet};
 use crate::names::{self, GUEST_MARK, TEXT_LIMIT_CHARS, is_room};
 use crate::{Chat, announce};
 
@@ -109,6 +109,7 @@ impl Chat {
                 outlet,
             },
         );
+        self.hub.publish(&state, id);
         Ok(Session { chat: self.clone(), id, speaker, credentials, paid_until: Instant::now() })
     }
 
@@ -148,28 +149,21 @@ impl Session {
     /// Returns the room's name, and false if it was in it already.
     pub fn join(&self, typed: &str) -> Result<(String, bool), Problem> {
         let (room, mut state) = (names::room(typed)?, self.chat.hub.lock());
-        let member =
-            state.members.get_mut(&self.id).expect("a session is a member until it is dropped");
+        let member = &state.members[&self.id];
         if member.rooms.len() >= MOST_ROOMS && !member.rooms.contains(&room) {
             return Err(Problem::TooManyRequests(format!(
                 "You can be in {MOST_ROOMS} rooms at once."
             )));
         }
-        let (is_new, outlet) = (member.rooms.insert(room.clone()), member.outlet.clone());
-        if is_new && !state.has_twin(&room, self.id, &self.speaker) {
-            state.tell_room(&room, Item::Joined { room: &room, who: &self.speaker }, self.id);
-        }
-        state.rooms.entry(room.clone()).or_default().insert(self.id, outlet);
+        let is_new = state.join(self.id, &room);
+        self.chat.hub.publish(&state, self.id);
         Ok((room, is_new))
     }
 
     pub fn leave(&self, typed: &str) -> Result<String, Problem> {
         let (room, mut state) = (self.joined(typed)?, self.chat.hub.lock());
-        state.members.entry(self.id).and_modify(|member| _ = member.rooms.remove(&room));
-        state.vacate(&room, self.id);
-        if !state.has_twin(&room, self.id, &self.speaker) {
-            state.tell_room(&room, Item::Left { room: &room, who: &self.speaker }, self.id);
-        }
+        state.leave(self.id, &room);
+        self.chat.hub.publish(&state, self.id);
         Ok(room)
     }
 
@@ -183,13 +177,9 @@ impl Session {
         } else {
             nick.clone()
         };
-        let before = std::mem::replace(&mut self.speaker, Speaker { name, nick });
-        state.members.entry(self.id).and_modify(|member| member.speaker = self.speaker.clone());
-        state.tell_neighbours(
-            &state.members[&self.id].rooms,
-            Item::Renamed { who: &before, nick: &self.speaker.nick },
-            self.id,
-        );
+        self.speaker = Speaker { name, nick };
+        state.rename(self.id, &self.speaker);
+        self.chat.hub.publish(&state, self.id);
         Ok(())
     }
 
@@ -336,9 +326,7 @@ impl Session {
 impl Drop for Session {
     fn drop(&mut self) {
         let mut state = self.chat.hub.lock();
-        let Some(Member { mut rooms, .. }) = state.members.remove(&self.id) else { return };
-        rooms.iter().for_each(|room| state.vacate(room, self.id));
-        rooms.retain(|room| !state.has_twin(room, self.id, &self.speaker));
-        state.tell_neighbours(&rooms, Item::Quit { who: &self.speaker }, self.id);
+        state.remove(self.id);
+        self.chat.hub.publish(&state, self.id);
     }
 }

@@ -1,7 +1,6 @@
-//! Who is where, in this process's memory and nowhere else.
+//! Who is where, on any process. It is kept in memory and nowhere else.
 //!
-//! [`Crowd::set`] and [`Crowd::subscribe`] are the whole seam: to span processes, carry the one and
-//! merge into the other. Readers only ever get the latest picture, so a slow one just skips some.
+//! Readers only ever get the latest picture, so a slow one just skips some.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -10,6 +9,7 @@ use std::time::Duration;
 
 use atlas::Viewpoint;
 use model::city::Visitor;
+use store::{Db, Dialect, Roster, sql};
 use tokio::sync::{Notify, watch};
 
 /// Moves within this time are told together.
@@ -32,18 +32,27 @@ pub(crate) struct Picture(Vec<Arc<Avatar>>);
 #[derive(Default)]
 pub(crate) struct Crowd {
     last_id: AtomicU64,
+    roster: Roster<Visitor>,
     avatars: Mutex<HashMap<u64, Arc<Avatar>>>,
     moved: Notify,
     pictures: watch::Sender<Arc<Picture>>,
 }
 
 impl Crowd {
-    pub fn new_id(&self) -> u64 {
-        self.last_id.fetch_add(1, Ordering::Relaxed) + 1
+    pub async fn new_id(&self, db: &Db) -> store::Result<u64> {
+        match db.dialect() {
+            Dialect::Sqlite => Ok(self.last_id.fetch_add(1, Ordering::Relaxed) + 1),
+            Dialect::Postgres => sql("SELECT nextval('visitor_ids')").one(db).await,
+        }
     }
 
-    /// Shows a visitor, or with `None` hides them.
+    /// Shows one of this process's visitors, or with `None` hides them.
     pub fn set(&self, id: u64, visitor: Option<Visitor>) {
+        self.roster.set(id, visitor.as_ref());
+        self.place(id, visitor);
+    }
+
+    fn place(&self, id: u64, visitor: Option<Visitor>) {
         let avatar = visitor.and_then(|visitor| {
             Some(Arc::new(Avatar {
                 id,
@@ -66,7 +75,14 @@ impl Crowd {
         self.pictures.receiver_count()
     }
 
-    pub async fn run(&self) {
+    pub async fn run(&self, db: &Db) {
+        tokio::join!(
+            self.roster.run(db, "map", |id, visitor| self.place(id, visitor)),
+            self.draw()
+        );
+    }
+
+    async fn draw(&self) {
         loop {
             self.moved.notified().await;
             let mut all: Vec<_> = self

@@ -48,7 +48,7 @@ impl City {
                 tokio::time::sleep(RETRY_EVERY).await;
             }
         };
-        tokio::join!(self.crowd.run(), self.keep_storing_hits(), keep_base_map);
+        tokio::join!(self.crowd.run(&self.db), self.keep_storing_hits(), keep_base_map);
     }
 
     async fn follow_base_map(&self) -> Result<(), Problem> {

@@ -60,7 +60,7 @@ impl City {
         Ok(Visit {
             viewer: self.world.viewer(caller, grant).await?,
             city: self.clone(),
-            id: self.crowd.new_id(),
+            id: self.crowd.new_id(&self.db).await?,
             name: person.map(|account| account.name.clone()),
             walker: person.map_or(Walker::guest(from), |account| Walker::Member(account.id)),
             pose: Pose::default(),

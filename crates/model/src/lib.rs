@@ -17,6 +17,7 @@ pub mod robot;
 pub mod rules;
 pub mod search;
 pub mod settings;
+pub mod status;
 pub mod survey;
 mod time;
 pub mod watch;

@@ -180,8 +180,8 @@ impl Batch {
             let (version, is_private) = (version_of(&heads), title::is_private(&title));
             let generation = self.pages[&title].history.generation(&heads);
             let (bucket, digest) = (number(&title) % BUCKETS, number(&version));
-            let is_lot = matches!(title::place(&title), Some(atlas::Selection::Place(_)));
-            let (on_map, clash) = (is_lot && content.format.has_text(), content.has_clash());
+            let is_placed = title::place(&title).is_some() || title::is_name(&title);
+            let (on_map, clash) = (is_placed && content.format.has_text(), content.has_clash());
             let (format, packed) = (Named(content.format), pack(&content.text, "")?);
             private.insert(title.clone(), is_private);
             pages.push((

@@ -31,7 +31,7 @@ use net::Fetcher;
 use peers::Peers;
 pub use render::to_html;
 use store::Db;
-pub use sync::{Call, FolderRound, MESSAGE_LIMIT_BYTES, Response};
+pub use sync::{Call, FolderRound, MESSAGE_LIMIT_BYTES, Response, read_update_document};
 
 /// Twice what MediaWiki allows by default.
 pub const TEXT_LIMIT_BYTES: usize = 4 << 20;

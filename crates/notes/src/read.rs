@@ -1,6 +1,6 @@
 //! Reading notes, lists and histories. Private notes do not exist for anyone but members.
 
-use atlas::{MapLink, Place};
+use atlas::MapLink;
 use model::diff::Diff;
 use model::note::{Note, NoteFormat, NoteRevision, NoteSummary, NoteView};
 use model::{Caller, Listing, Paging, Problem};
@@ -117,14 +117,12 @@ impl Notes {
         Ok(paging.listing(items.collect(), |note| note.id))
     }
 
-    /// The newest buildings to have a note.
-    pub async fn places(&self, caller: &Caller) -> Result<Vec<Place>> {
+    /// The titles of the newest notes on an address, a range, a network or a name.
+    pub async fn places(&self, caller: &Caller) -> Result<Vec<String>> {
         let query = sql(
             "SELECT title FROM note_pages WHERE on_map AND ($1 OR NOT private) ORDER BY id DESC LIMIT $2",
         );
-        let titles: Vec<String> =
-            query.bind(self.sees_private(caller).await?).bind(MARKS_ON_MAP).all(&self.db).await?;
-        Ok(titles.iter().filter_map(|title| title.parse().ok()).collect())
+        Ok(query.bind(self.sees_private(caller).await?).bind(MARKS_ON_MAP).all(&self.db).await?)
     }
 
     /// Latest arrivals first: of every note, or of one, including those under its former titles.

@@ -28,20 +28,21 @@ pub(crate) fn place(title: &str) -> Option<Selection> {
     title.parse().ok()
 }
 
+pub(crate) fn is_name(title: &str) -> bool {
+    title.contains('.') && net::is_host_name(title)
+}
+
 pub(crate) fn is_private(title: &str) -> bool {
     if let Some(Selection::Prefix(prefix)) = place(title) {
         return range_of(prefix.address())
             .is_some_and(|range| !range.class.is_public() && range.prefix.covers(prefix));
     }
     let is_address = |word: &str| word.parse::<IpAddr>().is_ok_and(|ip| !classify(ip).is_public());
-    let is_name = |word: &str| {
-        word == "localhost"
-            || word.contains('.') && net::is_host_name(word) && net::is_local_name(word)
-    };
+    let is_local = |word: &str| word == "localhost" || is_name(word) && net::is_local_name(word);
     let title = title.to_lowercase();
     let words = title.split(|c: char| !c.is_alphanumeric() && !".-_".contains(c));
     title.split([' ', '/', '[', ']', '(', ')']).any(is_address)
-        || words.map(|word| word.trim_matches('.')).any(|word| is_address(word) || is_name(word))
+        || words.map(|word| word.trim_matches('.')).any(|word| is_address(word) || is_local(word))
 }
 
 /// Where the app shows the note.

@@ -147,7 +147,7 @@ impl Search {
         inquiry: &Inquiry,
         wants_parts: bool,
     ) -> Result<Mediator, Problem> {
-        let sighting = self.seen.note(&inquiry.id, inquiry.layers_left);
+        let sighting = self.seen.note(&self.db, &inquiry.id, inquiry.layers_left).await?;
         let forwards = inquiry.layers_left > 0 && sighting != Sighting::Repeat;
         let peers = if forwards { self.peers.all().await? } else { Vec::new() };
         let local = Local {

@@ -8,18 +8,20 @@ use std::time::Duration;
 use sqlx::postgres::{PgConnectOptions, PgListener, PgPoolOptions};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{ConnectOptions, PgPool, SqlitePool};
-use tokio::sync::watch;
+use tokio::sync::{broadcast, watch};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::events::LiveFeed;
 use crate::sqlite_writer::Writer;
-use crate::{Error, Result, Tx, migrate};
+use crate::{Error, Result, Tx, migrate, roster, sql};
 
 pub(crate) const WAKE_CHANNEL: &str = "cyberscape";
 /// How long a write waits for another process's transaction on the same SQLite file.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 /// Short, because a page waits this long to learn that PostgreSQL is down.
 const POSTGRES_CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
+/// PostgreSQL ends a transaction that idles this long, so a frozen process holds no lock for ever.
+const IDLE_TRANSACTION_TIMEOUT: &str = "15s";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
@@ -79,6 +81,7 @@ struct Shared {
     pool: Pool,
     wake: watch::Sender<()>,
     feed: LiveFeed,
+    roster_news: broadcast::Sender<Arc<str>>,
     _listener: Option<AbortOnDropHandle<()>>,
 }
 
@@ -92,7 +95,7 @@ impl Db {
 
     /// Succeeds even while PostgreSQL is down; [`Db::migrate`] must succeed before the first use.
     pub async fn connect(location: &Location) -> Result<Self> {
-        let wake = watch::Sender::new(());
+        let (wake, roster_news) = (watch::Sender::new(()), broadcast::Sender::new(1024));
         let (pool, listener) = match location {
             Location::Sqlite(path) => {
                 let options = SqliteConnectOptions::new()
@@ -110,6 +113,8 @@ impl Db {
                     .await?;
                 migrate::sqlite(&mut connection).await?;
                 drop(turn);
+                // Every commit empties a reader's cache, and the system's lies behind it.
+                let options = options.pragma("cache_size", "-512");
                 let readers = SqlitePoolOptions::new()
                     .max_connections(4)
                     .test_before_acquire(false)
@@ -117,15 +122,24 @@ impl Db {
                 (Pool::Sqlite { readers, writer: Writer::start(connection, wake.clone()) }, None)
             }
             Location::Postgres(options) => {
+                let options = (options.clone())
+                    .options([("idle_in_transaction_session_timeout", IDLE_TRANSACTION_TIMEOUT)]);
                 let pool = PgPoolOptions::new()
                     .max_connections(16)
                     .acquire_timeout(POSTGRES_CONNECT_TIMEOUT)
-                    .connect_lazy_with(options.clone().disable_statement_logging());
-                let listener = tokio::spawn(listen(pool.clone(), wake.clone()));
+                    .connect_lazy_with(options.disable_statement_logging());
+                let listener =
+                    tokio::spawn(listen(pool.clone(), wake.clone(), roster_news.clone()));
                 (Pool::Postgres(pool), Some(AbortOnDropHandle::new(listener)))
             }
         };
-        Ok(Self(Arc::new(Shared { pool, wake, feed: LiveFeed::default(), _listener: listener })))
+        Ok(Self(Arc::new(Shared {
+            pool,
+            wake,
+            feed: LiveFeed::default(),
+            roster_news,
+            _listener: listener,
+        })))
     }
 
     /// Someone else's database, as it is. Nothing can be written through this handle.
@@ -154,6 +168,7 @@ impl Db {
             pool,
             wake: watch::Sender::new(()),
             feed: LiveFeed::default(),
+            roster_news: broadcast::Sender::new(1),
             _listener: None,
         })))
     }
@@ -184,6 +199,16 @@ impl Db {
         self.0.wake.subscribe()
     }
 
+    pub async fn size_bytes(&self) -> Result<u64> {
+        let size = match self.dialect() {
+            Dialect::Sqlite => {
+                "SELECT page_count * page_size FROM pragma_page_count(), pragma_page_size()"
+            }
+            Dialect::Postgres => "SELECT pg_database_size(current_database())",
+        };
+        sql(size).one(self).await
+    }
+
     /// Waits for writes in progress. On SQLite it also folds the log into the database file.
     pub async fn close(&self) {
         match self.pool() {
@@ -203,20 +228,27 @@ impl Db {
         &self.0.feed
     }
 
+    pub(crate) fn roster_news(&self) -> broadcast::Receiver<Arc<str>> {
+        self.0.roster_news.subscribe()
+    }
+
     pub(crate) fn wake_this_process(&self) {
         self.0.wake.send_replace(());
     }
 }
 
-async fn listen(pool: PgPool, wake: watch::Sender<()>) {
+async fn listen(pool: PgPool, wake: watch::Sender<()>, roster_news: broadcast::Sender<Arc<str>>) {
     while !pool.is_closed() {
         if let Ok(mut listener) = PgListener::connect_with(&pool).await
-            && listener.listen(WAKE_CHANNEL).await.is_ok()
+            && listener.listen_all([WAKE_CHANNEL, roster::CHANNEL]).await.is_ok()
         {
             // Wakes on connecting too: notifications sent meanwhile are gone.
             wake.send_replace(());
-            while listener.try_recv().await.is_ok() {
-                wake.send_replace(());
+            while let Ok(heard) = listener.try_recv().await {
+                match heard.filter(|heard| heard.channel() == roster::CHANNEL) {
+                    Some(news) => _ = roster_news.send(news.payload().into()),
+                    None => wake.send_replace(()),
+                }
             }
         }
         tokio::time::sleep(Duration::from_millis(500)).await;

@@ -43,7 +43,8 @@ impl Error {
                         .is_ok_and(|code| matches!(code & 0xff, 5 | 6 | 10 | 13 | 14))
                 } else {
                     // SQLSTATE classes: connection, rollback, resources, operator intervention.
-                    matches!(code.get(..2), Some("08" | "40" | "53" | "57"))
+                    // The last is a transaction that was ended for idling.
+                    matches!(code.get(..2), Some("08" | "40" | "53" | "57")) || code == "25P03"
                 }
             }
             _ => false,

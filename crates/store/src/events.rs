@@ -9,7 +9,7 @@ use model::id::AccountId;
 use model::{Event, Frame, Timestamp};
 use tokio::sync::{Mutex, broadcast};
 
-use crate::{Db, FromRow, Packed, Result, Row, sql};
+use crate::{Db, FromRow, Packed, Result, Row, Tx, sql};
 
 /// How long events can be replayed.
 pub const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
@@ -75,6 +75,11 @@ pub async fn prune(db: &Db, cutoff: Timestamp) -> Result<()> {
         FROM (SELECT seq, at FROM events ORDER BY seq LIMIT 5000) AS oldest)";
     while sql(DELETE).bind(cutoff).commit(db).await? > 0 {}
     Ok(())
+}
+
+/// They quote what the account watched, so they go when it does.
+pub async fn forget(tx: &mut Tx, account: AccountId) -> Result<()> {
+    sql("DELETE FROM events WHERE account_id = $1").bind(account).execute(tx).await.map(drop)
 }
 
 pub async fn prune_hourly(db: Db, kept_for: Duration) {

@@ -2,6 +2,7 @@
 //!
 //! Services write each query once with [`sql`], run reads on a [`Db`] and writes in a [`Tx`].
 
+pub mod clock;
 mod copy;
 mod db;
 mod error;
@@ -10,6 +11,7 @@ pub mod jobs;
 mod migrate;
 mod packed;
 mod query;
+mod roster;
 mod row;
 pub mod settings;
 mod sqlite_writer;
@@ -23,6 +25,7 @@ pub use db::{Db, Dialect, Location};
 pub use error::{Error, Result};
 pub use packed::{Packed, pack, unpack};
 pub use query::{Query, ROWS_PER_STATEMENT, Target, sql, sql_built};
+pub use roster::Roster;
 pub use row::{Column, FromRow, Row};
 pub use tx::Tx;
 pub use value::{Bind, BindRow, Json, Named, Value};

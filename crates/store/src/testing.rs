@@ -1,6 +1,7 @@
 //! Fresh databases for tests: SQLite in a scratch folder, and a real PostgreSQL server that the
 //! test process starts once and that ends with it.
 
+use std::io::Write;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
@@ -60,17 +61,20 @@ impl Scratch {
 
 static SHARED_SERVER: LazyLock<PostgresServer> = LazyLock::new(PostgresServer::start);
 
-/// Runs until its standard input closes, which also happens if the test process is killed.
+/// Crashes and starts again at each line of input, and runs until that closes, which also happens
+/// if the test process is killed.
 const SUPERVISE: &str = r#"
     initdb -D "$1/data" -U postgres -A trust -E UTF8 --no-locale --no-sync >/dev/null || exit
-    postgres -D "$1/data" -k "$1" -h '' -F -N 200 2>"$1/log" &
-    read -r _; kill -QUIT $!; wait; rm -rf "$1""#;
+    start() { postgres -D "$1/data" -k "$1" -h '' -F -N 200 2>"$1/log" & }
+    start "$1"
+    while read -r _; do kill -QUIT $!; wait; sleep 1; start "$1"; done
+    kill -QUIT $!; wait; rm -rf "$1""#;
 
 /// Listens on a Unix socket only. Dropping it stops the server.
 pub struct PostgresServer {
     folder: PathBuf,
     databases: AtomicU32,
-    _supervisor: Child,
+    supervisor: Child,
 }
 
 impl PostgresServer {
@@ -87,7 +91,13 @@ impl PostgresServer {
         command.args(["-c", SUPERVISE, "sh"]).arg(&folder).current_dir(&folder);
         let supervisor =
             command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().expect("sh runs");
-        Self { folder, databases: AtomicU32::new(0), _supervisor: supervisor }
+        Self { folder, databases: AtomicU32::new(0), supervisor }
+    }
+
+    /// Ends the server with no checkpoint, and starts it again a second later.
+    pub fn crash_and_restart(&mut self) {
+        let input = self.supervisor.stdin.as_mut().expect("its input is a pipe");
+        writeln!(input).expect("the supervisor is running");
     }
 
     /// Returns the new database's URL.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use model::job::Progress;
-use model::{Caller, Problem};
+use model::{Caller, Problem, Timestamp};
 use store::jobs::{Failure, Lease, Runner};
 use tokio_util::sync::CancellationToken;
 
@@ -29,6 +29,12 @@ impl Survey {
         );
     }
 
+    /// Frees the parts of sweeps that were leased by a clock since set back. See [`store::clock`].
+    pub async fn mend_times(&self) -> store::Result<()> {
+        let free = store::sql("UPDATE sweep_parts SET leased_until = 0 WHERE leased_until > $1");
+        free.bind(Timestamp::now() + store::clock::SLACK).commit(&self.db).await.map(drop)
+    }
+
     fn runner<F>(
         &self,
         kind: &'static str,
@@ -44,7 +50,6 @@ impl Survey {
 
     async fn do_chores(&self) {
         loop {
-            tokio::time::sleep(CHORES_EVERY).await;
             let chores = async {
                 self.drop_stale_uploads().await?;
                 self.forget_old_batches().await?;
@@ -53,6 +58,7 @@ impl Survey {
             if let Err(error) = chores.await {
                 tracing::warn!(%error, "cannot do the survey's chores");
             }
+            tokio::time::sleep(CHORES_EVERY).await;
         }
     }
 

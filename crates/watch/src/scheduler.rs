@@ -14,7 +14,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use crate::check::{Due, Routine, Urgency, record_routine};
-use crate::pacing::Hosts;
+use crate::pacing::{Hosts, forget_past_turns};
 use crate::{Pace, Watches, address};
 
 /// After a crash, the checks that were in progress start again within this time.
@@ -24,7 +24,7 @@ const RENEW_EVERY: Duration = Duration::from_secs(2);
 const TICK: Duration = Duration::from_millis(15);
 const IDLE: Duration = Duration::from_secs(1);
 /// Less the pages that are waiting to be read, so that fast origins cannot fill the memory.
-const CLAIM_AT_ONCE: usize = 32;
+const CLAIM_AT_ONCE: usize = 24;
 const MOST_HELD: usize = 4096;
 const HOUSEKEEPING_EVERY: Duration = Duration::from_secs(60 * 60);
 
@@ -46,7 +46,7 @@ impl Watches {
     pub async fn run(self, pace: Pace, shutdown: CancellationToken) {
         let mut scheduler = Scheduler {
             watches: self.clone(),
-            hosts: Hosts::new(pace.host_gap),
+            hosts: Hosts::new(&self.db, pace.host_gap),
             requests: Arc::new(Semaphore::new(pace.requests_at_once)),
             checks: JoinSet::new(),
             held: HashMap::new(),
@@ -57,10 +57,27 @@ impl Watches {
             loop {
                 sleep(HOUSEKEEPING_EVERY).await;
                 report(self.expire_versions().await);
+                report(forget_past_turns(&self.db).await);
             }
         };
         shutdown.run_until_cancelled(futures::future::join(scheduler.run(), housekeeping)).await;
         report(scheduler.release().await);
+    }
+
+    /// Brings back the checks that were timed by a clock since set back. See [`store::clock`].
+    pub async fn mend_times(&self) -> store::Result<()> {
+        const SPREAD_MS: i64 = 5 * 60 * 1000;
+        let now = Timestamp::now();
+        sql("UPDATE watches SET leased_until = 0,
+                 next_check_at = $1 + request_hash % CASE WHEN interval_ms < $3 THEN interval_ms ELSE $3 END
+             WHERE next_check_at IS NOT NULL
+               AND (COALESCE(checked_at, created_at) > $2 OR leased_until > $2)")
+        .bind(now)
+        .bind(now + store::clock::SLACK)
+        .bind(SPREAD_MS)
+        .commit(&self.db)
+        .await
+        .map(drop)
     }
 
     /// Spreads out the checks that fell due while nothing was running, each within its interval.
@@ -166,7 +183,9 @@ impl Scheduler {
                 // Boxed, so that the thousands that wait their turn stay small.
                 let checked = Box::pin(watches.check(group, Urgency::Scheduled)).await;
                 let Some(checked) = report(checked) else { return Vec::new() };
-                host.hold(checked.host_retry_after.unwrap_or_default());
+                if let Some(time) = checked.host_retry_after {
+                    report(host.rest(time).await);
+                }
                 checked.routine
             };
             self.held.insert(self.checks.spawn(check).id(), ids);

@@ -50,7 +50,10 @@ async fn events(
         Follower::start(&services.db, Scope::VisibleTo(caller.person_id()), after).await?;
     let connection = Connection { services, caller, headers, follower };
     Ok(upgrade.on_upgrade(async move |socket| {
+        let open = metrics::gauge!("cyberscape_event_sockets");
+        open.increment(1);
         shutdown.run_until_cancelled(connection.relay(socket)).await;
+        open.decrement(1);
     }))
 }
 

@@ -47,6 +47,8 @@ pub enum Command {
     Backup(backup::Backup),
     /// Fill a new data folder or database from a backup
     Restore(backup::Restore),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
     #[command(name = watch::PDF_COMMAND, hide = true)]
     ReadPdf,
 }
@@ -68,6 +70,12 @@ impl Command {
             Self::Query(command) => command.run().await,
             Self::Backup(command) => command.run().await,
             Self::Restore(command) => command.run().await,
+            Self::Completions { shell } => {
+                let mut command = <crate::Arguments as clap::CommandFactory>::command();
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut command, "cyberscape", &mut script);
+                Ok(std::io::Write::write_all(&mut std::io::stdout(), &script)?)
+            }
             Self::ReadPdf => read_pdf::run(),
             Self::Token(command) => command.run().await,
             Self::Watch(command) => command.run().await,

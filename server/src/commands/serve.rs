@@ -10,7 +10,6 @@ use app::server::{Services, Site};
 use axum::serve::ListenerExt;
 use model::Problem;
 use store::Db;
-use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use url::Url;
@@ -30,7 +29,7 @@ enum Role {
     All,
     /// Pages and the API
     Web,
-    /// Background work, and /healthz
+    /// Background work, /healthz and /metrics
     Worker,
 }
 
@@ -101,7 +100,7 @@ fn site_url(text: &str) -> Result<Url> {
 
 impl Serve {
     pub async fn run(self) -> Result<()> {
-        let listener = TcpListener::bind(self.listen).await;
+        let listener = callbacks::bind(Some(self.listen.ip()), self.listen.port());
         let listener = listener.with_context(|| {
             format!("cannot listen on {}; choose another address with --listen", self.listen)
         })?;
@@ -111,10 +110,10 @@ impl Serve {
         let services = Services::new(&db, self.dns.resolver(), site);
         let (shutdown, tasks) = (CancellationToken::new(), TaskTracker::new());
 
-        let mut router = match self.role {
-            Role::Worker => web::health(),
-            _ => web::router(&services, self.client_dir.clone(), &shutdown),
-        };
+        let mut router = web::monitoring::router(&services, &shutdown)?;
+        if self.role != Role::Worker {
+            router = router.merge(web::router(&services, self.client_dir.clone(), &shutdown));
+        }
         if self.forwarded_for {
             router = router.layer(axum::middleware::map_request(web::forwarded::believe));
         }
@@ -158,6 +157,9 @@ impl Serve {
             while self.role != Role::Worker && self.greet(&services).await.is_err() {
                 tokio::time::sleep(RETRY_EVERY).await;
             }
+            if self.role == Role::Worker {
+                println!("The worker's health is at http://{}/healthz", services.site.listen);
+            }
             std::future::pending().await
         };
         let outcome: Result<()> = tokio::select! {
@@ -193,6 +195,9 @@ impl Serve {
             let syncing = services.notes.clone().keep_folder_in_sync(folder, every);
             tasks.spawn(shutdown.clone().run_until_cancelled_owned(syncing));
         }
+        let timed = services.clone();
+        let mending = store::clock::after_each_setback(move || mend_times(timed.clone()));
+        tasks.spawn(shutdown.clone().run_until_cancelled_owned(mending));
         let pruning = store::events::prune_hourly(services.db.clone(), store::events::KEPT_FOR);
         tasks.spawn(shutdown.clone().run_until_cancelled_owned(pruning));
     }
@@ -249,6 +254,13 @@ impl Serve {
         }
         Ok(())
     }
+}
+
+async fn mend_times(services: Services) -> store::Result<()> {
+    store::jobs::mend_times(&services.db).await?;
+    services.watches.mend_times().await?;
+    services.channels.mend_times().await?;
+    services.survey.mend_times().await
 }
 
 /// `SSH_CONNECTION` holds the client's address and port, then the server's.

@@ -2,6 +2,7 @@
 
 mod assets;
 pub mod forwarded;
+pub mod monitoring;
 mod origin;
 mod pages;
 mod saved_file;
@@ -12,7 +13,6 @@ use app::server::Services;
 pub use assets::accepts_coding;
 use axum::http::HeaderValue;
 use axum::http::header::{CACHE_CONTROL, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS};
-use axum::routing::get;
 use axum::{Extension, Router, middleware};
 use tokio_util::sync::CancellationToken;
 use tower_http::CompressionLevel;
@@ -22,10 +22,6 @@ use tower_http::compression::predicate::{DefaultPredicate, Predicate, SizeAbove}
 use tower_http::set_header::SetResponseHeaderLayer;
 
 use crate::api;
-
-pub fn health() -> Router {
-    Router::new().route("/healthz", get(async || "ok\n"))
-}
 
 pub fn router(
     services: &Services,
@@ -48,6 +44,6 @@ pub fn router(
         .layer(default(REFERRER_POLICY, "same-origin"))
         .layer(default(X_CONTENT_TYPE_OPTIONS, "nosniff"))
         .layer(CatchPanicLayer::new())
+        .layer(middleware::from_fn(monitoring::observe))
         .with_state(services.clone())
-        .merge(health())
 }

@@ -3,7 +3,7 @@
 use std::process::Stdio;
 use std::time::Duration;
 
-use futures::StreamExt;
+use futures::{SinkExt, StreamExt};
 use net::testing::DnsServer;
 use reqwest::Method;
 use serde_json::Value;
@@ -23,7 +23,7 @@ pub struct Instance {
     /// The owner's.
     pub token: String,
     pub http: reqwest::Client,
-    process: Option<Child>,
+    process: Option<Process>,
 }
 
 pub async fn eventually(mut done: impl AsyncFnMut() -> bool) {
@@ -81,22 +81,23 @@ impl Instance {
     }
 
     pub async fn start(&mut self, options: &[&str]) {
-        let mut command = self.command(&["serve", "--no-open", "--listen", "127.0.0.1:0"]);
-        let mut process = command.args(options).stdout(Stdio::piped()).spawn().unwrap();
-        let mut lines = BufReader::new(process.stdout.take().unwrap()).lines();
-        self.url = loop {
-            let line = lines.next_line().await.unwrap().expect("the server ended");
-            if let Some(url) = line.strip_prefix("Cyberscape is at ") {
-                break url.into();
-            }
-        };
-        tokio::spawn(async move { while let Ok(Some(_)) = lines.next_line().await {} });
+        let process = self.another_process(options).await;
+        self.url = process.url.clone();
         self.process = Some(process);
+    }
+
+    /// One more `serve` on the same data.
+    pub async fn another_process(&self, options: &[&str]) -> Process {
+        Process::start(self.serve().args(options)).await
+    }
+
+    pub fn serve(&self) -> Command {
+        self.command(&["serve", "--no-open", "--listen", "127.0.0.1:0"])
     }
 
     /// As `kill -9` does.
     pub async fn kill(&mut self) {
-        self.process.take().unwrap().kill().await.unwrap();
+        self.process.take().unwrap().child.kill().await.unwrap();
     }
 
     /// As the owner, under `/api/v1`.
@@ -128,30 +129,73 @@ impl Instance {
         self.call(Method::POST, path, body).await
     }
 
-    pub async fn events(&self, token: &str, after: i64) -> Events {
-        let url = format!("{}/api/v1/events?after={after}", self.url.replace("http", "ws"));
-        let mut request = url.into_client_request().unwrap();
-        request.headers_mut().insert("authorization", format!("Bearer {token}").parse().unwrap());
-        Events(tokio_tungstenite::connect_async(request).await.unwrap().0)
+    pub async fn events(&self, token: &str, after: i64) -> Socket {
+        Socket::open(&self.url, &format!("/events?after={after}"), Some(token)).await
     }
 }
 
-pub struct Events(
+/// Killed when it is dropped.
+pub struct Process {
+    pub child: Child,
+    pub url: String,
+}
+
+impl Process {
+    pub async fn start(command: &mut Command) -> Self {
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        let url = loop {
+            let line = lines.next_line().await.unwrap().expect("the server ended");
+            if let Some((_, address)) = line.split_once(" is at http") {
+                break format!("http{}", address.trim_end_matches("/healthz"));
+            }
+        };
+        tokio::spawn(async move { while let Ok(Some(_)) = lines.next_line().await {} });
+        Self { child, url }
+    }
+
+    pub async fn signal(&self, name: &str) {
+        let kill = format!("kill -s {name} {}", self.child.id().unwrap());
+        assert!(Command::new("sh").args(["-c", &kill]).status().await.unwrap().success());
+    }
+}
+
+pub struct Socket(
     tokio_tungstenite::WebSocketStream<tokio_tungstenite::MaybeTlsStream<tokio::net::TcpStream>>,
 );
 
-impl Events {
-    /// `None` if the socket closes first.
+impl Socket {
+    pub async fn open(site: &str, path: &str, token: Option<&str>) -> Self {
+        let url = format!("{}/api/v1{path}", site.replace("http", "ws"));
+        let mut request = url.into_client_request().unwrap();
+        if let Some(token) = token {
+            request
+                .headers_mut()
+                .insert("authorization", format!("Bearer {token}").parse().unwrap());
+        }
+        Self(tokio_tungstenite::connect_async(request).await.unwrap().0)
+    }
+
+    pub async fn send(&mut self, frame: Value) {
+        self.0.send(Message::text(frame.to_string())).await.unwrap();
+    }
+
     pub async fn next_of(&mut self, kind: &str) -> Option<Value> {
-        loop {
-            let message =
-                tokio::time::timeout(PATIENCE, self.0.next()).await.expect("no such event came");
-            if let Message::Text(text) = message?.ok()? {
-                let frame: Value = serde_json::from_str(&text).unwrap();
-                if frame["type"] == kind {
-                    return Some(frame);
+        self.next_where(|frame| frame["type"] == kind).await
+    }
+
+    /// `None` if the socket closes first.
+    pub async fn next_where(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Option<Value> {
+        let wait = async {
+            loop {
+                if let Message::Text(text) = self.0.next().await?.ok()? {
+                    let frame = serde_json::from_str(&text).unwrap();
+                    if is_wanted(&frame) {
+                        return Some(frame);
+                    }
                 }
             }
-        }
+        };
+        tokio::time::timeout(PATIENCE, wait).await.expect("no such frame came")
     }
 }

@@ -56,6 +56,23 @@ async fn peers_pass_on_edits_once_both_owners_agree() {
 }
 
 #[tokio::test]
+async fn a_server_that_cannot_be_called_syncs_once_it_is_allowed() {
+    let (office, laptop) =
+        tokio::join!(Instance::running(Dialect::Sqlite), Instance::running(Dialect::Sqlite));
+    let token = office.run(&["token", "--peer", "laptop"]).await;
+    laptop.post("/peers", json!({ "name": "office", "url": office.url, "token": token })).await;
+    put(&office, "Pier", "Wooden.").await;
+    put(&laptop, "Quay", "Stone.").await;
+    let caller = &office.get("/note-sync").await["callers"][0]["id"];
+    office
+        .post("/../decide_note_sharing", json!({ "decision": { "Allow": [caller, true] } }))
+        .await;
+    laptop.call(Method::PATCH, "/peers/1", json!({ "sync_notes": true })).await;
+    eventually(async || read(&office, "Quay").await["text"] == "Stone.").await;
+    eventually(async || read(&laptop, "Pier").await["text"] == "Wooden.").await;
+}
+
+#[tokio::test]
 async fn servers_that_are_killed_lose_no_edit_and_converge() {
     let folder = tempfile::tempdir().unwrap();
     let options = ["--sync-folder", folder.path().to_str().unwrap(), "--sync-interval", "1"];

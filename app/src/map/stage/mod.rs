@@ -82,7 +82,7 @@ pub(super) fn Stage(trouble: RwSignal<Option<&'static str>>) -> impl IntoView {
         Effect::new(move || driver.change(|scene| scene.select(map.selection().get())));
         Effect::new(move || {
             let beacons = map.beacons.get().into_iter().map(|beacon| (beacon.place, beacon.label));
-            let noted = map.noted.get().into_iter().map(|place| (place, "Note".to_owned()));
+            let noted = map.noted.get();
             driver.change(|scene| scene.set_beacons(beacons.chain(noted).collect()));
         });
         Effect::new(move || {

@@ -7,14 +7,14 @@ pub(super) const SERVER: &str = "cyberscape";
 const LINE_BYTES: usize = 512;
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct Command<'a> {
+pub struct Command<'a> {
     /// In capitals.
     pub name: String,
     pub parameters: Vec<&'a str>,
 }
 
 /// Tags and a prefix are passed over. `None` for a blank line.
-pub(super) fn parse(line: &str) -> Option<Command<'_>> {
+pub fn parse(line: &str) -> Option<Command<'_>> {
     let mut rest = line.trim_end_matches(['\r', '\n']).trim_start_matches(' ');
     for sign in ['@', ':'] {
         if rest.starts_with(sign) {

@@ -1,7 +1,7 @@
 //! Serves the rooms to ordinary IRC clients, with a token as the password.
 
 mod commands;
-mod line;
+pub mod line;
 mod outlet;
 
 use std::net::IpAddr;

@@ -99,7 +99,7 @@ fn opened(tag: &BytesStart, (domain, key): (String, Key)) -> Option<Revision> {
 }
 
 /// `None` unless it is a whole update document of this version.
-pub(super) fn read(document: &str) -> Option<Vec<Revision>> {
+pub fn read(document: &str) -> Option<Vec<Revision>> {
     let mut reader = quick_xml::Reader::from_str(document);
     reader.config_mut().expand_empty_elements = true;
     let (mut revisions, mut open, mut signer) = (Vec::new(), None::<Revision>, None);

@@ -7,4 +7,5 @@ mod folder;
 mod receive;
 
 pub use answer::{Call, MESSAGE_LIMIT_BYTES, Response};
+pub use document::read as read_update_document;
 pub use folder::FolderRound;

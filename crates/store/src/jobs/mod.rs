@@ -3,6 +3,8 @@
 
 mod runner;
 
+use std::time::Duration;
+
 use model::id::{AccountId, JobId};
 use model::job::{Job, JobAction, JobState, Progress};
 use model::{Caller, Event, Listing, Paging, Problem, Timestamp};
@@ -101,4 +103,18 @@ pub async fn control(
     tx.emit(caller.person()?.id, Event::JobUpdated { job: job.clone() });
     tx.commit().await?;
     Ok(job)
+}
+
+/// How many jobs, of all accounts, are queued or running.
+pub async fn count_under_way(db: &Db) -> Result<u64> {
+    sql("SELECT COUNT(*) FROM jobs WHERE state IN ('queued', 'running')").one(db).await
+}
+
+/// Frees the jobs that would wait longer than any lease or retry lasts. See [`crate::clock`].
+pub async fn mend_times(db: &Db) -> Result<()> {
+    const LONGEST_WAIT: Duration = Duration::from_secs(3 * 60);
+    let now = Timestamp::now();
+    let free =
+        sql("UPDATE jobs SET run_at = $1 WHERE state IN ('queued', 'running') AND run_at > $2");
+    free.bind(now).bind(now + LONGEST_WAIT).commit(db).await.map(drop)
 }

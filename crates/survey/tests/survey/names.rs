@@ -15,6 +15,7 @@ use crate::reverse_dns::{Reply, ReverseDns};
 store::on_both_databases!(
     words_under_a_wildcard_are_left_out,
     a_name_that_moved_takes_its_history,
+    the_schedule_starts_a_check_when_it_is_due,
     moves_and_new_hosts_are_watched_like_pages,
     a_batch_of_visits_counts_once_and_obeys_the_rules,
 );
@@ -72,6 +73,16 @@ async fn a_name_that_moved_takes_its_history(db: Db) {
     );
     assert!(bench.at("11.0.0.1").await.names.is_empty());
     assert_eq!(stale().await, [false, true, false]);
+}
+
+async fn the_schedule_starts_a_check_when_it_is_due(db: Db) {
+    let dns = DnsServer::start().await;
+    let bench = Bench::new(db, dns.resolver()).await;
+    bench.import("11.0.0.1 moves.example\n").await;
+    dns.set("moves.example", &["11.0.3.1"]);
+    bench.survey.schedule_refresh(&bench.owner, Some(1)).await.unwrap();
+    let _worker = bench.work();
+    crate::eventually(async || bench.at("11.0.3.1").await.names == ["moves.example"]).await;
 }
 
 async fn moves_and_new_hosts_are_watched_like_pages(db: Db) {

@@ -39,14 +39,16 @@ async fn retries_delegations_and_failures(db: Db) {
         ("11.0.0.3", _) => Reply::Alias("3.0-25.0.0.11.in-addr.arpa.".into()),
         ("11.0.0.0-25.3", _) => Reply::Name("delegated.example.".into()),
         ("11.0.0.4", _) => Reply::Alias("4.0.0.11.in-addr.arpa.".into()),
+        ("11.0.0.6", _) => Reply::LongName("long.example.".into()),
         _ => Reply::Absent,
     })
     .await;
     let bench = Bench::new(db, dns.resolver()).await;
     let swept = bench.sweep("11.0.0.0/24", 0).await;
-    assert_eq!((swept.asked, swept.found, swept.failed), (256, 3, 2));
+    assert_eq!((swept.asked, swept.found, swept.failed), (256, 4, 2));
     assert_eq!(swept.failures, ["2 addresses in 11.0.0.0/24: the server failed (SERVFAIL)."]);
     assert_eq!(bench.seen_by(&Caller::Guest, "11.0.0.3").await.names, ["delegated.example"]);
+    assert_eq!(bench.at("11.0.0.6").await.names, ["long.example"]);
 }
 
 async fn absent_zones_are_skipped_but_denied_names_are_found(db: Db) {

@@ -49,6 +49,16 @@ pub(crate) enum Verdict {
     Failed(String),
 }
 
+impl Verdict {
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Same => "same",
+            Self::New { .. } => "new",
+            Self::Failed(_) => "error",
+        }
+    }
+}
+
 /// What a check found for one watch.
 pub(crate) struct Finding {
     pub verdict: Verdict,
@@ -132,6 +142,8 @@ impl Watches {
                     Finding { verdict, memo: watch.memo.clone(), at, retry_after: *retry_after }
                 }
             };
+            metrics::counter!("cyberscape_checks_total", "found" => finding.verdict.name())
+                .increment(1);
             match Routine::of(&watch, &finding) {
                 Some(routine) => checked.routine.push(routine),
                 None => eventful.push((watch, finding)),

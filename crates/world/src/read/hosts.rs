@@ -2,12 +2,18 @@
 
 use std::net::Ipv4Addr;
 
-use atlas::Prefix;
+use atlas::{Place, Prefix};
 use store::{Result, sql_built};
 
 use crate::{Viewer, World};
 
 impl World {
+    /// Where a name stands on this viewer's map, if it does. Nothing is looked up.
+    pub async fn place_named(&self, viewer: Viewer, name: &str) -> Result<Option<Place>> {
+        let first = self.lots_of(viewer, name).await?.into_iter().next();
+        Ok(first.map(|lot| lot.address().map_or_else(|| Place::Dock(name.into()), Place::Lot)))
+    }
+
     /// Each address with each of its names, in order. One with no name has an empty one.
     pub async fn pairs_in(
         &self,
