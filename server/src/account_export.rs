@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Seek, Write};
 
 use anyhow::Result;
-use app::server::Services;
+use app::server::{Services, Wired};
 use futures::TryStreamExt;
 use model::{Caller, Listing, Paging, Problem};
 use serde::Serialize;
@@ -53,7 +53,7 @@ async fn whole<T>(part: impl AsyncFn(Paging) -> Result<Listing<T>, Problem>) -> 
 }
 
 async fn fill(services: &Services, caller: &Caller) -> Result<File> {
-    let Services { accounts, city, db, robot, search, survey, world, .. } = services;
+    let Wired { accounts, city, db, robot, search, survey, world, .. } = &**services;
     let (account, mut archive) = (caller.person()?, Archive(ZipWriter::new(tempfile::tempfile()?)));
     let bookmarks = whole(async |paging| city.bookmarks(caller, paging).await).await?;
     let mut tours = Vec::new();

@@ -61,7 +61,7 @@ pub enum Act {
 #[server(endpoint = "change_note", input = Json)]
 pub async fn change_note(title: String, act: Act) -> Result<String, AppError> {
     let (services, caller) = visit().await?;
-    let notes = services.notes;
+    let notes = &services.notes;
     let note = match act {
         Act::Save(edit) => notes.save(&caller, &title, edit).await,
         Act::Rename { to, base } => notes.rename(&caller, &title, &to, Some(&base)).await,

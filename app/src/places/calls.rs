@@ -14,7 +14,7 @@ use crate::server::{request, visit};
 /// While the database is down everyone is a guest, and still gets what the base map knows.
 #[cfg(feature = "ssr")]
 async fn view_world(grant: Option<String>) -> (world::World, world::Viewer) {
-    let world = request().0.world;
+    let world = request().0.world.clone();
     let viewer = async { world.viewer(&visit().await?.1, grant.as_deref()).await }.await;
     (world, viewer.unwrap_or_default())
 }

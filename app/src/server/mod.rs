@@ -7,11 +7,13 @@ mod status;
 mod subjects;
 
 use std::net::SocketAddr;
+use std::sync::Arc;
 
 use accounts::Accounts;
 use callbacks::Callbacks;
 use channels::Channels;
 pub use document::document;
+use futures::future::BoxFuture;
 pub use identity::bearer_token;
 use leptos::prelude::expect_context;
 use model::{Caller, Problem, Timestamp};
@@ -24,7 +26,17 @@ use world::World;
 
 /// Every service, for server functions, REST handlers and commands alike. Cheap to clone.
 #[derive(Clone)]
-pub struct Services {
+pub struct Services(Arc<Wired>);
+
+impl std::ops::Deref for Services {
+    type Target = Wired;
+
+    fn deref(&self) -> &Wired {
+        &self.0
+    }
+}
+
+pub struct Wired {
     pub site: Site,
     pub started_at: Timestamp,
     pub db: Db,
@@ -62,7 +74,7 @@ impl Services {
         let callbacks = Callbacks::new(db, &accounts, &watches, fetcher.guard());
         let channels = Channels::new(db, &accounts, &fetcher, subjects::of(&watches));
         let city = city::City::new(db, &world);
-        Self {
+        Self(Arc::new(Wired {
             robot: robot::Robot::new(db, &world, &fetcher, &watches),
             survey,
             city,
@@ -79,7 +91,7 @@ impl Services {
             world,
             watches,
             channels,
-        }
+        }))
     }
 }
 
@@ -109,10 +121,13 @@ impl Site {
 }
 
 /// The first line of a server function.
-pub async fn visit() -> Result<(Services, Caller), Problem> {
+#[inline(never)]
+pub fn visit() -> BoxFuture<'static, Result<(Services, Caller), Problem>> {
     let (services, request) = request();
-    let caller = services.identify(&request.headers).await?;
-    Ok((services, caller))
+    Box::pin(async move {
+        let caller = services.identify(&request.headers).await?;
+        Ok((services, caller))
+    })
 }
 
 /// For the few server functions that need more of the request than who made it.

@@ -21,7 +21,7 @@ pub struct Whereabouts {
 
 #[server(endpoint = "locate_server", input = Json)]
 pub async fn locate_server() -> Result<Whereabouts, AppError> {
-    let site = request().0.site;
+    let site = &request().0.site;
     let public_url = site.public_url.is_some().then(|| site.address());
     Ok(Whereabouts { public_url, is_local_only: site.is_local_only() })
 }
@@ -29,7 +29,7 @@ pub async fn locate_server() -> Result<Whereabouts, AppError> {
 /// Whether someone with no account, and only this grant, would see the place.
 #[server(endpoint = "is_shown_to_guests", input = Json)]
 pub async fn is_shown_to_guests(place: Place, grant: Option<String>) -> Result<bool, AppError> {
-    let world = request().0.world;
+    let world = &request().0.world;
     let guest = world.viewer(&model::Caller::Guest, grant.as_deref()).await?;
     Ok(world.place(guest, &place).await?.first_seen.is_some())
 }

@@ -45,7 +45,8 @@ pub fn span_in_words(span: Duration) -> String {
         seconds @ 0..60 => format!("{seconds} s"),
         seconds @ 60..3600 => format!("{} min", seconds / 60),
         seconds @ 3600..172_800 => format!("{} h", seconds / 3600),
-        seconds => format!("{} days", seconds / 86_400),
+        seconds @ 172_800..63_072_000 => format!("{} days", seconds / 86_400),
+        seconds => format!("{} years", seconds / 31_536_000),
     }
 }
 

@@ -9,7 +9,7 @@ pub const JOB_KIND: &str = "crawl";
 
 /// The ready-made jobs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = CrawlReport))]
 #[serde(rename_all = "snake_case")]
 pub enum Report {
     #[default]

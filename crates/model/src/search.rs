@@ -88,7 +88,7 @@ pub enum SourceKind {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = SearchSource))]
 pub struct SourceSummary {
     pub name: String,
     pub kind: SourceKind,

@@ -4,6 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::future::BoxFuture;
 use hickory_proto::rr::Name;
 use hickory_resolver::config::{LookupIpStrategy, NameServerConfig, ResolveHosts, ResolverConfig};
 use hickory_resolver::net::NetError;
@@ -62,7 +63,12 @@ impl Resolver {
     }
 
     /// The addresses of a name or address literal, IPv4 first and in order. Never empty.
-    pub async fn lookup(&self, host: &str) -> Result<Vec<IpAddr>, LookupError> {
+    #[inline(never)] // Boxed here, so that no caller holds or compiles a copy of the client's futures.
+    pub fn lookup<'a>(&'a self, host: &'a str) -> BoxFuture<'a, Result<Vec<IpAddr>, LookupError>> {
+        Box::pin(self.addresses_of(host))
+    }
+
+    async fn addresses_of(&self, host: &str) -> Result<Vec<IpAddr>, LookupError> {
         if let Some(addresses) = known_without_asking(host) {
             return Ok(addresses);
         }

@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use futures::future::try_join_all;
@@ -19,7 +19,7 @@ use crate::batch::Batch;
 use crate::mediawiki::{Entry, Export};
 use crate::merge::merge;
 use crate::revision::Header;
-use crate::{Delta, Notes, Result, compute, file_problem, title};
+use crate::{Delta, FolderRound, Notes, Result, compute, file_problem, title};
 
 /// Edits that fall due within this long of each other are stored together.
 const PACING_STEP: Duration = Duration::from_millis(10);
@@ -144,17 +144,22 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// The nodes take turns. Returns whether any wrote anything.
+    /// All write and then all read, so a seed always gives the same run. Returns whether any wrote anything.
     async fn round(&mut self) -> Result<bool> {
         self.store_due().await?;
         self.report.rounds += 1;
-        let mut has_written = false;
-        for (node, report) in self.nodes.iter().zip(&mut self.report.nodes) {
-            let written = node.sync_folder(self.folder).await?.bytes_written;
-            report.bytes_sent += written;
-            has_written |= written > 0;
+        let each = || self.nodes.iter().map(|node| (node.clone(), self.folder.to_owned()));
+        let write = |(node, folder): (Notes, PathBuf)| async move {
+            node.write_folder(&folder, FolderRound::default()).await
+        };
+        let read =
+            |(node, folder): (Notes, PathBuf)| async move { node.read_folder(&folder).await };
+        let written = in_parallel(each().map(write).collect()).await?;
+        in_parallel(each().map(read).collect()).await?;
+        for (round, report) in written.iter().zip(&mut self.report.nodes) {
+            report.bytes_sent += round.bytes_written;
         }
-        Ok(has_written)
+        Ok(written.iter().any(|round| round.bytes_written > 0))
     }
 }
 
@@ -173,6 +178,7 @@ pub async fn replay(
     let scratch =
         tempfile::tempdir().map_err(|error| file_problem(&std::env::temp_dir(), error))?;
     let folder = scratch.path().join("sync");
+    std::fs::create_dir(&folder).map_err(|error| file_problem(&folder, error))?;
     let mut run =
         Run { nodes: Vec::new(), due: Vec::new(), folder: &folder, report: Report::default() };
     for number in 1..=plan.nodes {

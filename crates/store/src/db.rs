@@ -5,6 +5,8 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::FutureExt;
+use futures::future::BoxFuture;
 use sqlx::postgres::{PgConnectOptions, PgListener, PgPoolOptions};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{ConnectOptions, PgPool, SqlitePool};
@@ -87,10 +89,13 @@ struct Shared {
 
 impl Db {
     /// Connects and brings the schema up to date.
-    pub async fn open(location: &Location) -> Result<Self> {
-        let db = Self::connect(location).await?;
-        db.migrate().await?;
-        Ok(db)
+    #[inline(never)]
+    pub fn open(location: &Location) -> BoxFuture<'_, Result<Self>> {
+        Box::pin(async {
+            let db = Self::connect(location).await?;
+            db.migrate().await?;
+            Ok(db)
+        })
     }
 
     /// Succeeds even while PostgreSQL is down; [`Db::migrate`] must succeed before the first use.
@@ -122,8 +127,11 @@ impl Db {
                 (Pool::Sqlite { readers, writer: Writer::start(connection, wake.clone()) }, None)
             }
             Location::Postgres(options) => {
-                let options = (options.clone())
-                    .options([("idle_in_transaction_session_timeout", IDLE_TRANSACTION_TIMEOUT)]);
+                // Compiling a statement takes longer than any of ours runs.
+                let options = (options.clone()).options([
+                    ("idle_in_transaction_session_timeout", IDLE_TRANSACTION_TIMEOUT),
+                    ("jit", "off"),
+                ]);
                 let pool = PgPoolOptions::new()
                     .max_connections(16)
                     .acquire_timeout(POSTGRES_CONNECT_TIMEOUT)
@@ -182,8 +190,9 @@ impl Db {
 
     /// On SQLite there is one writer: a task that holds a transaction must not begin another,
     /// nor wait for the network.
-    pub async fn begin(&self) -> Result<Tx> {
-        Tx::begin(self).await
+    #[inline(never)]
+    pub fn begin(&self) -> BoxFuture<'_, Result<Tx>> {
+        Tx::begin(self).boxed()
     }
 
     pub fn dialect(&self) -> Dialect {

@@ -1,8 +1,13 @@
 //! A statement written once, with `$1` placeholders, and run on either database.
+//!
+//! The futures that reach the drivers are boxed. Otherwise each caller would hold, and compile, a
+//! copy of them: tens of kilobytes for every open socket, and megabytes of code.
 
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use futures::FutureExt;
+use futures::future::BoxFuture;
 use sqlx::{AssertSqlSafe, Encode, Type};
 
 use crate::db::Pool;
@@ -67,11 +72,11 @@ impl Query {
     }
 
     pub async fn all<'a, T: FromRow>(self, on: impl Into<Target<'a>>) -> Result<Vec<T>> {
-        self.fetch(on.into()).await?.into_iter().map(T::from_row).collect()
+        self.boxed_fetch(on.into()).await?.into_iter().map(T::from_row).collect()
     }
 
     pub async fn optional<'a, T: FromRow>(self, on: impl Into<Target<'a>>) -> Result<Option<T>> {
-        self.fetch(on.into()).await?.into_iter().next().map(T::from_row).transpose()
+        self.boxed_fetch(on.into()).await?.into_iter().next().map(T::from_row).transpose()
     }
 
     pub async fn one<'a, T: FromRow>(self, on: impl Into<Target<'a>>) -> Result<T> {
@@ -79,7 +84,12 @@ impl Query {
     }
 
     /// Returns the number of rows changed.
-    pub async fn execute(self, tx: &mut Tx) -> Result<u64> {
+    #[inline(never)]
+    pub fn execute(self, tx: &mut Tx) -> BoxFuture<'_, Result<u64>> {
+        self.change(tx).boxed()
+    }
+
+    async fn change(self, tx: &mut Tx) -> Result<u64> {
         if self.lacks_rows() {
             return Ok(0);
         }
@@ -95,6 +105,11 @@ impl Query {
         let changed = self.execute(&mut tx).await?;
         tx.commit().await?;
         Ok(changed)
+    }
+
+    #[inline(never)]
+    fn boxed_fetch(self, target: Target<'_>) -> BoxFuture<'_, Result<Vec<Row>>> {
+        self.fetch(target).boxed()
     }
 
     async fn fetch(self, target: Target<'_>) -> Result<Vec<Row>> {

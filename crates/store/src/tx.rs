@@ -1,5 +1,7 @@
 //! A write transaction, and the events that commit with it.
 
+use futures::FutureExt;
+use futures::future::BoxFuture;
 use model::id::AccountId;
 use model::{Event, Timestamp};
 use sqlx::{PgConnection, Postgres, SqliteConnection, Transaction};
@@ -68,7 +70,12 @@ impl Tx {
     }
 
     /// Returns once the writes are on disk.
-    pub async fn commit(mut self) -> Result<()> {
+    #[inline(never)]
+    pub fn commit(self) -> BoxFuture<'static, Result<()>> {
+        self.finish().boxed()
+    }
+
+    async fn finish(mut self) -> Result<()> {
         if self.wake && self.dialect() == Dialect::Postgres {
             sql("SELECT pg_notify($1, '')").bind(WAKE_CHANNEL).execute(&mut self).await?;
         }

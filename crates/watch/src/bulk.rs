@@ -58,14 +58,14 @@ impl Watches {
                         .await?;
                 }
                 BulkAction::MarkRead => {
-                    sql("UPDATE watches SET unread = 0 WHERE unread > 0 AND id IN ($rows)")
-                        .rows(rows())
-                        .execute(&mut tx)
-                        .await?;
+                    let unread = sql(
+                        "UPDATE watches SET unread = 0 WHERE unread + 0 > 0 AND id IN ($rows) RETURNING id",
+                    );
+                    let unread: Vec<WatchId> = unread.rows(rows()).all(&mut tx).await?;
                     let update = sql(
                         "UPDATE watch_versions SET unread = FALSE WHERE unread AND watch_id IN ($rows)",
                     );
-                    update.rows(rows()).execute(&mut tx).await?;
+                    update.rows(unread.into_iter().map(|id| (id,))).execute(&mut tx).await?;
                 }
                 BulkAction::Remove => {
                     let delete = sql("DELETE FROM watches WHERE id IN ($rows) RETURNING host");

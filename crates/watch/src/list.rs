@@ -12,10 +12,11 @@ use crate::{Watches, address, no_such_watch, secrets, tags};
 
 const IN_OVERVIEW: usize = 30;
 
+/// `|| ''` keeps the planner off the index of all changes, which it walks for each row if it thinks it small.
 fn columns() -> String {
     format!(
         "id, url, title, page_title, settings, place, checked_at, next_check_at, changed_at, error, failures,
-         unread, offer, {}, (SELECT summary FROM watch_versions WHERE watch_id = watches.id AND kind = 'change'
+         unread, offer, {}, (SELECT summary FROM watch_versions WHERE watch_id = watches.id AND kind || '' = 'change'
                              ORDER BY id DESC LIMIT 1) AS summary",
         tags::NAMES_COLUMN
     )

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use accounts::Proof;
 use app::server::Services;
 use axum::Extension;
 use axum::extract::State;
@@ -48,7 +49,9 @@ async fn events(
 ) -> Reply<Response> {
     let follower =
         Follower::start(&services.db, Scope::VisibleTo(caller.person_id()), after).await?;
-    let connection = Connection { services, caller, headers, follower };
+    // Not the headers, which would keep the request's whole buffer.
+    let proof = services.proof(&headers).await?.filter(|_| caller != Caller::Guest);
+    let connection = Connection { services, proof, follower };
     Ok(upgrade.on_upgrade(async move |socket| {
         let open = metrics::gauge!("cyberscape_event_sockets");
         open.increment(1);
@@ -59,8 +62,7 @@ async fn events(
 
 struct Connection {
     services: Services,
-    caller: Caller,
-    headers: HeaderMap,
+    proof: Option<Proof>,
     follower: Follower,
 }
 
@@ -81,9 +83,8 @@ impl Connection {
                 }
             };
             timeout(SEND_TIMEOUT, socket.send(message)).await.ok()?.ok()?;
-            if recheck
-                && self.services.identify(&self.headers).await.ok()?.person_id()
-                    != self.caller.person_id()
+            if let Some(proof) = self.proof.as_ref().filter(|_| recheck)
+                && self.services.accounts.authenticate(proof).await.ok()?.is_none()
             {
                 return socket.send(Message::Close(None)).await.ok();
             }

@@ -23,7 +23,9 @@ mod watchlists;
 
 use app::server::Services;
 use axum::Router;
+use axum::body::Bytes;
 use axum::extract::DefaultBodyLimit;
+use axum::http::header::CONTENT_TYPE;
 use axum::routing::get;
 pub use error::ApiError;
 use utoipa::OpenApi;
@@ -73,9 +75,11 @@ pub fn router() -> Router<Services> {
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     description.components.get_or_insert_default().add_security_scheme("token", bearer);
     error::document_everywhere(&mut description);
-    let description = std::sync::Arc::new(description);
+    // As text it takes far less memory.
+    let description = Bytes::from(description.to_json().expect("the description is JSON"));
+    let reply = ([(CONTENT_TYPE, "application/json")], description);
     router
-        .route("/api/v1/openapi.json", get(async move || axum::Json(description)))
+        .route("/api/v1/openapi.json", get(async move || reply))
         .method_not_allowed_fallback(error::method_not_allowed)
         .layer(DefaultBodyLimit::max(JSON_LIMIT_BYTES))
 }

@@ -84,12 +84,12 @@ async fn commons_tile(
     responses((status = OK, content_type = "application/octet-stream"))
 )]
 async fn own_tile(
-    State(Services { world, .. }): State<Services>,
+    State(services): State<Services>,
     Who(caller): Who,
     Path(path): Path<PrefixPath>,
     Query(granted): Query<Granted>,
 ) -> Reply<Response> {
-    let id = tile_id(path)?;
+    let (world, id) = (&services.world, tile_id(path)?);
     Ok(send(&match granted.grant {
         Some(token) => world.granted_tile(world.viewer(&caller, Some(&token)).await?, id).await?,
         None => world.own_tile(&caller, id).await?,

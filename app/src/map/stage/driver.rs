@@ -246,7 +246,9 @@ impl Running {
             self.draw(if sharp && resting { Quality::BEST } else { rough }, now);
         }
         let linked = self.map.link.read_untracked().camera == Some(view);
-        if !linked && (resting || (now - self.linked_ms).abs() >= LINK_GAP_MS) {
+        // A change of address costs the browser a frame, and nobody links to the middle of a flight.
+        let is_due = !self.scene.is_flying() && (now - self.linked_ms).abs() >= LINK_GAP_MS;
+        if !linked && (resting || is_due) {
             self.publish_view(now);
         }
     }

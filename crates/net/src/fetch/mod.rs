@@ -9,6 +9,7 @@ mod request;
 
 use std::sync::Arc;
 
+use futures::future::BoxFuture;
 use http::header::{self, HeaderMap, HeaderValue};
 use http::{Method, StatusCode};
 use url::Url;
@@ -54,10 +55,17 @@ impl Fetcher {
 
     /// Any complete reply is `Ok`, whatever its status.
     pub async fn fetch(&self, request: &Request) -> Result<Reply, FetchError> {
-        // Boxed, so that tasks which only sometimes fetch stay small.
-        tokio::time::timeout(request.limits.total, Box::pin(self.follow(request)))
+        tokio::time::timeout(request.limits.total, self.boxed_follow(request))
             .await
             .map_err(|_| FetchError::TooSlow(request.limits.total))?
+    }
+
+    #[inline(never)] // Boxed here, so that tasks which only sometimes fetch stay small.
+    fn boxed_follow<'a>(
+        &'a self,
+        request: &'a Request,
+    ) -> BoxFuture<'a, Result<Reply, FetchError>> {
+        Box::pin(self.follow(request))
     }
 
     async fn follow(&self, request: &Request) -> Result<Reply, FetchError> {

@@ -86,6 +86,20 @@ impl Notes {
     }
 
     pub async fn sync_folder(&self, folder: &Path) -> Result<FolderRound> {
+        let read = self.read_folder(folder).await?;
+        self.write_folder(folder, read).await
+    }
+
+    pub(crate) async fn write_folder(
+        &self,
+        folder: &Path,
+        mut round: FolderRound,
+    ) -> Result<FolderRound> {
+        while self.export_some(folder, &mut round).await? {}
+        Ok(round)
+    }
+
+    pub(crate) async fn read_folder(&self, folder: &Path) -> Result<FolderRound> {
         let seen: Vec<(Hash, i64, bool)> =
             sql("SELECT hash, stamp, complete FROM note_documents").all(&self.db).await?;
         let owned = folder.to_owned();
@@ -150,7 +164,6 @@ impl Notes {
             document
         });
         self.record(&gone, Vec::from_iter(fresh)).await?;
-        while self.export_some(folder, &mut round).await? {}
         Ok(round)
     }
 

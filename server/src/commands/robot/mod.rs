@@ -97,7 +97,7 @@ async fn as_job(
     mut terminal: Terminal,
     mut answers: Answers,
 ) -> Result<Ending> {
-    let Services { robot, db, .. } = services;
+    let (robot, db) = (&services.robot, &services.db);
     let lease = robot.start_here(owner, request).await?;
     let (id, needs_rows, unheard) = (lease.id, terminal.needs_rows(), CancellationToken::new());
     let mut onlooker = |news: &News, crawler: &Crawler| {
