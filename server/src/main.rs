@@ -3,6 +3,7 @@
 mod account_export;
 mod api;
 mod commands;
+mod memory;
 mod moving;
 mod options;
 mod web;

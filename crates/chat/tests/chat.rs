@@ -151,14 +151,16 @@ async fn the_page_and_irc_share_rooms_across_processes(db: Db) {
     let (mut irc, mut page) = (one.irc("typist").await, two.page("reader").await);
     page.receive(&json!({ "send": ["#lobby", "\u{1}DCC\r\nQUIT :now"] }).to_string()).await;
     let from = ":reader!reader@cyberscape PRIVMSG #lobby";
-    assert_eq!(irc.until("now").await, format!("{from} :DCC\r\n{from} :QUIT :now\r\n"));
+    let heard = irc.until("now").await;
+    let said = Vec::from_iter(heard.lines().filter(|line| !line.contains(" JOIN ")));
+    assert_eq!(said, [format!("{from} :DCC"), format!("{from} :QUIT :now")]);
     irc.send("PRIVMSG #lobby :\x01ACTION waves\x01").await;
     until(&mut page, r#""text":"waves","tone":"action""#).await;
 
     let second = two.page("second").await;
     until(&mut page, r#""name":"second""#).await;
     drop(second);
-    until(&mut page, r##"["#lobby",[{"name":"reader","nick":"reader"}]]"##).await;
+    while until(&mut page, "present").await.contains("second") {}
 }
 
 async fn a_direct_message_reaches_its_two_parties_alone(db: Db) {

@@ -100,6 +100,7 @@ fn site_url(text: &str) -> Result<Url> {
 
 impl Serve {
     pub async fn run(self) -> Result<()> {
+        crate::memory::give_back_large_blocks();
         let listener = callbacks::bind(Some(self.listen.ip()), self.listen.port());
         let listener = listener.with_context(|| {
             format!("cannot listen on {}; choose another address with --listen", self.listen)

@@ -104,11 +104,11 @@ async fn a_token_is_revoked_only_by_its_holder(db: Db) {
 async fn members_and_peers_cannot_act_as_the_owner(db: Db) {
     let accounts = Accounts::new(&db);
     assert!(accounts.named("owner", Role::Peer).await.is_err());
+    let other = accounts.named("other", Role::Member).await.unwrap();
     for (name, role) in [("member", Role::Member), ("peer", Role::Peer)] {
-        let account = accounts.named(name, role).await.unwrap();
-        let caller = Caller::Account(account.clone());
+        let caller = Caller::Account(accounts.named(name, role).await.unwrap());
         assert!(matches!(accounts.invite(&caller, "").await, Err(Problem::Forbidden(_))));
-        let removed = Accounts::remove(&mut db.begin().await.unwrap(), &caller, account.id).await;
+        let removed = Accounts::remove(&mut db.begin().await.unwrap(), &caller, other.id).await;
         assert!(matches!(removed, Err(Problem::Forbidden(_))));
         assert!(matches!(
             accounts.set_member_ranges(&caller, "::/0").await,
