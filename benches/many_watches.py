@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Many watches on one process: how punctual their checks are, the list, and memory. Prints JSON."""
+"""Many watches on one process: how punctual their checks are, and memory. Prints JSON."""
 
 import argparse
 import json
@@ -48,19 +48,6 @@ def punctuality(server: product.Product, pages: SmallPages, seconds: int) -> Fig
     }
 
 
-def list_times(server: product.Product) -> Figures:
-    out: Figures = {}
-    for path in ("/watches", "/watches?search=/4242", "/watches/changes", "/"):
-        times = []
-        for _ in range(11):
-            start = time.monotonic()
-            if server.request("GET", path).status != 200:
-                raise product.ProductError(f"{path} failed")
-            times.append(1000 * (time.monotonic() - start))
-        out[path] = percentile(times, 0.5)
-    return out
-
-
 def main() -> None:
     isolate()
     parser = argparse.ArgumentParser(description=__doc__)
@@ -80,7 +67,6 @@ def main() -> None:
         # Each next check is then at least half an interval away; by now all are in step.
         time.sleep(INTERVAL_SECONDS / 2)
         out["scheduled"] = punctuality(server, pages, args.seconds)
-        out["page_median_ms"] = list_times(server)
         out["peak_rss_mib"] = memory_mib(server.pid, "VmHWM")
         out["rss_mib_by_checks"] = {}
         while pages.requests < args.checks:

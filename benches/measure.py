@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -19,11 +20,13 @@ Figures = dict[str, Any]
 
 
 def isolate() -> None:
-    """Restarts the script in a network namespace that has nothing but loopback. Linux only."""
+    """Restarts the script in namespaces of its own, with no network but loopback. Linux only."""
     if "BENCH_ISOLATED" not in os.environ:
         os.environ["BENCH_ISOLATED"] = "1"
         shell = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-        os.execvp("unshare", ["unshare", "-rn", *shell, sys.executable, *sys.argv])
+        os.execvp("unshare", ["unshare", "-rnm", *shell, sys.executable, *sys.argv])
+    # Unwinds, so that the servers that it started end too.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("stopped"))
 
 
 def http(url: str, data: bytes | None = None, headers: dict[str, str] | None = None) -> bytes:
@@ -112,3 +115,12 @@ def origin(pages: int, latency_ms: float = 0) -> Iterator[list[str]]:
 
 def percentile(values: list[float], share: float) -> float:
     return round(sorted(values)[min(int(len(values) * share), len(values) - 1)], 1)
+
+
+def milliseconds(work: Callable[[], object], runs: int = 1) -> list[float]:
+    times = []
+    for _ in range(runs):
+        start = time.monotonic()
+        work()
+        times.append(1000 * (time.monotonic() - start))
+    return times

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.sax.saxutils import escape
 
-from product import HOST, binary, running
+from product import HOST, Product, binary, running
 
 AUTHORS, DAY_SECONDS, FIRST_SECOND = 2167, 86_400, 1_700_000_000
 NO_DNS = ("--resolver", f"{HOST}:9")
@@ -133,6 +133,17 @@ def relay(listener: socket.socket, port: int, seen: list[bytes]) -> None:
     pump(near, far)
 
 
+def spread(source: Product, peer: Product, title: str) -> float:
+    """Seconds from saving a note to reading it on a peer."""
+    start = time.monotonic()
+    source.json("PUT", f"/api/v1/notes/{title}", {"text": "New."})
+    while peer.request("GET", f"/api/v1/notes/{title}").status != 200:
+        if time.monotonic() - start > 60:
+            sys.exit("an edit never reached the peer")
+        time.sleep(0.005)
+    return round(time.monotonic() - start, 3)
+
+
 def agree(scratch: Path) -> Figures:
     """What passes, with HTTP's headers, in the first exchange of a server that has just started."""
     write_export(scratch / "wiki.xml", synthetic(100_000, 5000, 2))
@@ -161,6 +172,7 @@ def agree(scratch: Path) -> Figures:
             if time.monotonic() > deadline:
                 sys.exit("the two servers never agreed")
             time.sleep(0.05)
+        delays = [spread(a, b, f"Note{number}") for number in range(20)]
         a.kill()
         time.sleep(5)  # Lets the answer to a question that was left waiting pass.
         seen.clear()
@@ -169,7 +181,12 @@ def agree(scratch: Path) -> Figures:
     exchanges = b"".join(seen).split(b"POST ")[1:]
     agreed = next(n for n, exchange in enumerate(exchanges) if b'"wait":true' in exchange)
     size = sum(len(b"POST ") + len(exchange) for exchange in exchanges[:agreed])
-    return {"revisions": 100_000, "round_trips": agreed, "bytes": size}
+    return {
+        "revisions": 100_000,
+        "round_trips": agreed,
+        "bytes": size,
+        "slowest_edit_s": max(delays),
+    }
 
 
 def main() -> None:

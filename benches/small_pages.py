@@ -14,6 +14,7 @@ from origin import host_of
 class SmallPages:
     def __init__(self) -> None:
         self.edition, self.requests = 0, 0
+        self.latency_seconds = 0.0
         self.first_asked: dict[str, float] = {}
 
     @staticmethod
@@ -35,7 +36,12 @@ class Exchange(asyncio.Protocol):
         self.pages.first_asked.setdefault(path, time.time())
         body = f"<title>Page</title><p>Page {path} in edition {self.pages.edition}</p>"
         head = f"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: {len(body)}\r\n\r\n"
-        self.transport.write((head + body).encode())
+        if delay := self.pages.latency_seconds:
+            asyncio.get_running_loop().call_later(
+                delay, self.transport.write, (head + body).encode()
+            )
+        else:
+            self.transport.write((head + body).encode())
 
 
 @contextmanager
