@@ -4,6 +4,7 @@
 import argparse
 import json
 import sqlite3
+import sys
 import time
 from contextlib import closing
 
@@ -72,6 +73,7 @@ def main() -> None:
         while pages.requests < args.checks:
             check_all(server, "check")
             out["rss_mib_by_checks"][pages.requests] = memory_mib(server.pid, "VmRSS")
+            print(json.dumps(out), file=sys.stderr)
     print(json.dumps(out, indent=2))
 
 

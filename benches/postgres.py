@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -39,6 +40,7 @@ class Postgres:
         return subprocess.check_output([program("psql"), URL, "-Atc", query], text=True).strip()
 
     def cpu_seconds(self) -> float:
+        time.sleep(0.3)  # Lets the process that served the last `value` end.
         pid = Path(self.folder, "postmaster.pid").read_text().split()[0]
         children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
         return sum(cpu_seconds(int(one)) for one in [pid, *children])

@@ -166,7 +166,7 @@ fn in_words(report: &Report) -> String {
         ..
     } = report;
     [
-        format!("{edits} edits to {pages} pages by {authors} authors, in {rounds} rounds of sync and {seconds:.1} s."),
+        format!("Edits: {edits}. Pages: {pages}. Authors: {authors}. Rounds of sync: {rounds}, in {seconds:.1} s."),
         format!("The last round was {} s of the trace's time after the last edit.", report.trace_seconds_to_converge),
         format!("Sent {bytes_sent} bytes, where full texts would take {bytes_of_full_texts}."),
         format!("Clashes: {} resolved by later edits, {} left.", report.clashes_resolved, report.clashes),
