@@ -1,6 +1,8 @@
 //! The browser's entry point: brings the page that the server rendered to life.
 
 #![cfg(target_arch = "wasm32")]
+// `cargo install` ignores .cargo/config.toml, and so builds the views with their full, deep types.
+#![recursion_limit = "512"]
 
 #[wasm_bindgen::prelude::wasm_bindgen]
 pub fn hydrate() {

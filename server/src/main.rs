@@ -1,5 +1,8 @@
 //! The `cyberscape` command.
 
+// `cargo install` ignores .cargo/config.toml, and so builds the views with their full, deep types.
+#![recursion_limit = "512"]
+
 mod account_export;
 mod api;
 mod commands;
