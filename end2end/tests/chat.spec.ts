@@ -3,6 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { appendFile } from "node:fs/promises";
 import { join } from "node:path";
 import { button, expect, test } from "../support/fixtures.ts";
+import { settled } from "../support/map.ts";
 
 const read = (path: string) => (existsSync(path) ? readFileSync(path, "utf8") : "");
 
@@ -42,6 +43,7 @@ test("ii and WeeChat talk with a browser", async ({ server, asOwner }) => {
     await expect(log).toContainText("<b>now</b>");
     await log.getByRole("link", { name: "198.41.0.4" }).click();
     await expect(page).toHaveURL(/sel=198\.41\.0\.4/);
+    await settled(page);
 
     await button(page, "Join me here").click();
     await expect(log.getByRole("link", { name: "this place" })).toBeVisible();
