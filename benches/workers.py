@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 import product
+from many_watches import bulk
 from measure import Figures, isolate, wait_for
 from postgres import Postgres, postgres
 from small_pages import SmallPages, small_pages
@@ -20,10 +21,6 @@ def workers(count: int, *options: str) -> Iterator[None]:
         for _ in range(count):
             stack.enter_context(product.running("--role=worker", *options))
         yield
-
-
-def bulk(web: product.Product, action: object) -> None:
-    web.json("POST", "/api/v1/watches/bulk", {"watches": {"matching": {}}, "action": action})
 
 
 def cost_of_a_pass(web: product.Product, database: Postgres, pages: SmallPages) -> Figures:
