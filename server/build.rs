@@ -11,8 +11,8 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 
 const WASM: &str = "wasm32-unknown-unknown";
-const CLIENT_SOURCES: [&str; 6] =
-    ["app", "frontend", "crates/atlas", "crates/model", "crates/scene", "Cargo.lock"];
+const CLIENT_SOURCES: [&str; 7] =
+    ["Cargo.toml", "app", "frontend", "crates/atlas", "crates/model", "crates/scene", "Cargo.lock"];
 
 fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);

@@ -7,6 +7,7 @@ import { settled } from "../support/map.ts";
 import {
   type Frame,
   gaps,
+  mainThreadCpuMs,
   noteFrames,
   summary,
   synthetic,
@@ -26,7 +27,7 @@ const STOPS = [
 
 declare global {
   interface Window {
-    /** When the flight under way last moved the minimap's outline. */
+    /** When the flight under way landed, and put its view in the address bar. */
     movedAt: number;
   }
 }
@@ -53,11 +54,12 @@ test("a flight over a million buildings", async ({ server, visit, browser }) => 
   await noteFrames(page);
   await page.goto("/");
   await settled(page);
-  await page.locator(".minimap polygon").evaluate((outline) => {
-    const note = (): void => {
+  await page.evaluate(() => {
+    const { replaceState } = history;
+    history.replaceState = (...all) => {
       window.movedAt = performance.now();
+      replaceState.apply(history, all);
     };
-    new MutationObserver(note).observe(outline, { attributes: true });
   });
   const flights: Frame[][] = [];
   for (const stop of STOPS) {
@@ -74,6 +76,11 @@ test("a flight over a million buildings", async ({ server, visit, browser }) => 
       .map((frame) => frame.width)
       .sort((a, b) => a - b)[flights.flat().length >> 1],
   );
+
+  await browser.startTracing(page, { categories: ["toplevel", "devtools.timeline"] });
+  for (const stop of STOPS) await fly(page, stop);
+  const cpu = mainThreadCpuMs(await browser.stopTracing());
+  console.log("Main-thread CPU in a frame, with style, layout and paint:", summary(cpu));
 
   const devTools = await browser.newBrowserCDPSession();
   const started = Date.now();

@@ -77,3 +77,23 @@ export async function takeMovingFrames(page: Page): Promise<Frame[]> {
 export function gaps(frames: Frame[]): number[] {
   return frames.slice(1).map((frame, index) => frame.at - frames[index].at);
 }
+
+interface TraceEvent {
+  name: string;
+  tid: number;
+  ts: number;
+  dur?: number;
+  /** Microseconds on the thread's own clock, which stands still while another has the core. */
+  tdur?: number;
+}
+
+/** For each task of a Chromium trace that ran an animation frame. */
+export function mainThreadCpuMs(trace: Buffer): number[] {
+  const events = (JSON.parse(trace.toString()) as { traceEvents: TraceEvent[] }).traceEvents;
+  const frames = events.filter((event) => event.name === "FireAnimationFrame");
+  const hasFrame = ({ tid, ts, dur = 0 }: TraceEvent): boolean =>
+    frames.some((frame) => frame.tid === tid && frame.ts >= ts && frame.ts < ts + dur);
+  return events
+    .filter((event) => event.name === "ThreadControllerImpl::RunTask" && hasFrame(event))
+    .map((task) => (task.tdur ?? 0) / 1000);
+}

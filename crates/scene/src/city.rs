@@ -1,6 +1,6 @@
 //! Builds patches of places: buildings close by, and one tower for each occupied cell from afar.
 
-use std::collections::BTreeMap;
+use std::{cmp::Reverse, collections::BTreeMap};
 
 use atlas::{PlaceTile, Prefix, Selection, hilbert, look::Measure, tile::PlaceCell};
 
@@ -37,6 +37,12 @@ pub(crate) fn build(prefix: Prefix, tiles: &[&PlaceTile], theme: &Theme) -> Patc
     let single = cells.keys().all(|square| square.length() == 32);
     let form = if single { Form::Buildings } else { Form::Clusters };
     let mut patch = Patch::new(hilbert::area_of(prefix), form);
+    let mut cells: Vec<_> = cells.into_iter().collect();
+    // Reversed bits scatter equals over the patch, so that a frame which draws only some has no gap.
+    cells.sort_by_cached_key(|(square, cell)| {
+        let height = theme.heights.of(count(*cell, theme.height_shows));
+        (Reverse(height.to_bits()), square.first().reverse_bits())
+    });
     for (square, cell) in cells {
         patch.cell_length = patch.cell_length.min(square.length());
         let mut labels = tiles.iter().rev().flat_map(|tile| &tile.labels);

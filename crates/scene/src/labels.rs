@@ -26,6 +26,7 @@ pub enum LabelKind {
     Street,
     /// The address of a building beside the walker.
     Door,
+    Note,
     Place,
     Network,
     Reserved,
@@ -96,7 +97,7 @@ pub(crate) fn place<'a>(
     let mut room_for_places = limit / if camera.relief() < 1.0 { 3 } else { 10 };
     let mut placed = Vec::<Label>::new();
     for Candidate { label, sign, was_showing, .. } in candidates {
-        let is_place = label.kind == LabelKind::Place;
+        let is_place = matches!(label.kind, LabelKind::Note | LabelKind::Place);
         if placed.len() == limit || (is_place && room_for_places == 0) {
             continue;
         }

@@ -2,7 +2,10 @@
 
 use std::cell::Cell;
 
-use atlas::{Selection, hilbert::Area};
+use atlas::{
+    Selection,
+    hilbert::{Area, SIDE},
+};
 use three_d::{Vector2, vec2};
 
 use crate::{LabelKind, Point, Position, Rgb, camera::corners_of};
@@ -15,7 +18,7 @@ pub(crate) struct Patch {
     pub cell_length: u8,
     /// The share of their height at which its boxes are drawn.
     pub growth: Cell<f64>,
-    /// Relief is sorted tallest first.
+    /// Tallest first, but for paths. The tiers of one building stay together.
     pub blocks: Vec<Block>,
     pub signs: Vec<Sign>,
 }
@@ -84,6 +87,10 @@ impl Patch {
     pub(crate) fn new(area: Area, form: Form) -> Self {
         let (blocks, signs) = (Vec::new(), Vec::new());
         Self { area, ground: None, form, cell_length: 32, growth: Cell::new(1.0), blocks, signs }
+    }
+
+    pub(crate) fn cell_lots(&self) -> f64 {
+        f64::from(SIDE >> (self.cell_length / 2))
     }
 
     pub(crate) fn holds(&self, point: Point) -> bool {

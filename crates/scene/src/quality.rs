@@ -4,22 +4,24 @@
 pub struct Quality {
     /// Drawn pixels to a device pixel, along each axis.
     pub resolution: f64,
-    /// The share of the relief that is drawn, tallest first. Buildings are always drawn.
+    /// The share of the relief that is drawn, tallest first.
     pub relief: f64,
+    /// How many boxes of buildings are drawn: see [`Self::shares`].
+    pub buildings: f64,
     /// Antialiasing and bloom.
     pub polished: bool,
 }
 
-const fn rough(resolution: f64, relief: f64) -> Quality {
-    Quality { resolution, relief, polished: false }
+const fn rough(resolution: f64, relief: f64, buildings: f64) -> Quality {
+    Quality { resolution, relief, buildings, polished: false }
 }
 
 /// Each rung costs about twice the one before.
 const LADDER: [Quality; 6] = [
-    rough(0.3, 0.05),
-    rough(0.4, 0.12),
-    rough(0.55, 0.3),
-    rough(0.75, 0.6),
+    rough(0.3, 0.05, 4000.0),
+    rough(0.4, 0.12, 8000.0),
+    rough(0.55, 0.3, 16_000.0),
+    rough(0.75, 0.6, 32_000.0),
     Quality::FULL,
     Quality::BEST,
 ];
@@ -29,9 +31,25 @@ const FAST_FRAME_MS: f64 = 19.0;
 
 impl Quality {
     /// What a resting view gets, however long it takes.
-    pub const BEST: Self = Self { resolution: 1.0, relief: 1.0, polished: true };
+    pub const BEST: Self = Self { polished: true, ..Self::FULL };
     /// Everything, at full resolution, without the finishing pass.
-    pub const FULL: Self = rough(1.0, 1.0);
+    pub const FULL: Self = rough(1.0, 1.0, f64::INFINITY);
+
+    /// The share to draw of each patch, given as its boxes and the screen area of one of its cells.
+    /// The allowance goes by that area, so that what is left out is small and far away.
+    pub fn shares(&self, patches: &[(usize, f64)]) -> Vec<f64> {
+        let mut order: Vec<_> = (0..patches.len()).collect();
+        order.sort_unstable_by(|&a, &b| patches[b].1.total_cmp(&patches[a].1));
+        let mut claims: f64 = patches.iter().map(|&(boxes, area)| boxes as f64 * area).sum();
+        let (mut allowance, mut shares) = (self.buildings, vec![1.0; patches.len()]);
+        for index in order {
+            let (boxes, area) = (patches[index].0 as f64, patches[index].1);
+            shares[index] = (allowance * area / claims.max(area)).clamp(0.0, 1.0);
+            allowance -= boxes * shares[index];
+            claims -= boxes * area;
+        }
+        shares
+    }
 }
 
 pub struct Pacer {
@@ -49,6 +67,14 @@ impl Default for Pacer {
 }
 
 impl Pacer {
+    /// `renderer` is WebGL's name for it. One in software starts at the bottom, and spares the first
+    /// movement its fall.
+    pub fn for_renderer(renderer: &str) -> Self {
+        let in_software =
+            ["SwiftShader", "llvmpipe", "Basic Render"].iter().any(|name| renderer.contains(name));
+        if in_software { Self { rung: 0, ..Self::default() } } else { Self::default() }
+    }
+
     pub fn quality(&self) -> Quality {
         LADDER[self.rung]
     }

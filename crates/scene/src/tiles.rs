@@ -1,14 +1,14 @@
 //! The tiles that have arrived, and which to ask for next. A tile stays until a newer one replaces
 //! it, and a failed one is asked for again, less and less often.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::{cell::Cell, collections::BTreeMap, rc::Rc};
 
 use atlas::{BaseTile, PathTile, PlaceTile, TileId};
 
 /// What a browser sends to one host at once over HTTP/1.1. More would queue behind stale views.
 const REQUESTS_AT_ONCE: usize = 6;
-/// Beyond this many, tiles outside the view are dropped. A base tile takes 32 KiB.
-const TILE_LIMIT: usize = 768;
+/// Tiles kept for views that may come back. A base tile takes 32 KiB.
+const SPARE_TILES: usize = 192;
 const LONGEST_RETRY_MS: f64 = 15_000.0;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,6 +45,8 @@ struct Slot {
     overtaken: bool,
     failures: i32,
     retry_at_ms: f64,
+    /// The last plan that read or wanted it.
+    used: Cell<u64>,
 }
 
 #[derive(Default)]
@@ -52,24 +54,33 @@ pub(crate) struct Tiles {
     slots: BTreeMap<Request, Slot>,
     /// What the present view needs, the most urgent first.
     wanted: Vec<Request>,
+    plans: u64,
 }
 
 impl Tiles {
     pub(crate) fn get(&self, layer: Layer, id: TileId) -> Option<Rc<Tile>> {
-        self.slots.get(&Request { layer, id })?.tile.clone()
+        let slot = self.slots.get(&Request { layer, id })?;
+        slot.used.set(self.plans);
+        slot.tile.clone()
     }
 
     pub(crate) fn want(&mut self, mut wanted: Vec<Request>) {
-        if self.slots.len() > TILE_LIMIT {
-            wanted.sort();
-            self.slots
-                .retain(|request, slot| slot.in_flight || wanted.binary_search(request).is_ok());
-        }
         wanted.sort_by_key(|request| request.id.prefix().length());
         for &request in &wanted {
-            self.slots.entry(request).or_default();
+            self.slots.entry(request).or_default().used.set(self.plans);
         }
         self.wanted = wanted;
+        self.drop_least_used();
+        self.plans += 1;
+    }
+
+    fn drop_least_used(&mut self) {
+        let uses = self.slots.values().map(|slot| slot.used.get());
+        let mut spare: Vec<_> = uses.filter(|&used| used < self.plans).collect();
+        if let Some(excess) = spare.len().checked_sub(SPARE_TILES + 1) {
+            let last_dropped = *spare.select_nth_unstable(excess).1;
+            self.slots.retain(|_, slot| slot.in_flight || slot.used.get() > last_dropped);
+        }
     }
 
     /// The requests to send now. Each must be answered with [`Self::settle`].

@@ -59,6 +59,12 @@ pub(super) fn webgl(canvas: &HtmlCanvasElement) -> Option<WebGl2RenderingContext
     canvas.get_context_with_context_options("webgl2", &options).ok()??.dyn_into().ok()
 }
 
+pub(super) fn renderer_name(gl: &WebGl2RenderingContext) -> Option<String> {
+    const UNMASKED_RENDERER: u32 = 0x9246;
+    gl.get_extension("WEBGL_debug_renderer_info").ok()??;
+    gl.get_parameter(UNMASKED_RENDERER).ok()?.as_string()
+}
+
 /// A `data:` address for a square image.
 pub(super) fn image_url(side: u32, rgba: &[u8]) -> Option<String> {
     let canvas: HtmlCanvasElement = document().create_element("canvas").ok()?.unchecked_into();

@@ -60,6 +60,7 @@ pub(super) struct Running {
     drawn_ms: f64,
     moved_ms: f64,
     linked_ms: f64,
+    covers_ms: f64,
 }
 
 impl Driver {
@@ -79,6 +80,7 @@ impl Driver {
     ) -> bool {
         let Some(gl) = browser::webgl(&canvas) else { return false };
         let Some(renderer) = renderer(&gl) else { return false };
+        let pacer = Pacer::for_renderer(&browser::renderer_name(&gl).unwrap_or_default());
         let camera = map.link.read().camera;
         let scene = Scene::new(size_of(&canvas), camera, theme, browser::prefers_reduced_motion());
         self.0.set_value(Some(Running {
@@ -92,7 +94,7 @@ impl Driver {
             saved,
             gl,
             renderer: Some(renderer),
-            pacer: Pacer::default(),
+            pacer,
             map,
             readout,
             trouble,
@@ -107,6 +109,7 @@ impl Driver {
             drawn_ms: 0.0,
             moved_ms: 0.0,
             linked_ms: 0.0,
+            covers_ms: 0.0,
         }));
         true
     }
@@ -177,7 +180,9 @@ impl Driver {
         running.frame_requested = false;
         running.step(now);
         for request in running.scene.take_requests(now) {
-            spawn_local(self.load(request, running.grant.clone(), running.saved.clone()));
+            let load = self.load(request, running.grant.clone(), running.saved.clone());
+            // Starting a download takes a good part of a frame's time, so the picture goes first.
+            set_timeout(move || spawn_local(load), Duration::ZERO);
         }
         running.report();
         if running.is_busy() {
@@ -217,7 +222,11 @@ impl Running {
         let size = size_of(&self.canvas);
         let resized = size != self.scene.camera().size;
         self.scene.resize(size);
-        self.scene.set_covers(browser::covers());
+        if previous_ms.is_none() || (now - self.covers_ms).abs() >= REST_MS {
+            self.scene.set_covers(browser::covers());
+            self.covers_ms = now;
+        }
+        self.scene.set_hurried(self.pacer.quality().resolution < 1.0);
         let (was_on_foot, was_morphing) = (self.scene.is_on_foot(), self.scene.is_morphing());
         self.outdated |= self.scene.advance(frame_ms);
         if was_on_foot != self.scene.is_on_foot() {

@@ -82,9 +82,9 @@ pub(super) fn Stage(trouble: RwSignal<Option<&'static str>>) -> impl IntoView {
         Effect::new(move || driver.change(|scene| scene.select(map.selection().get())));
         Effect::new(move || {
             let beacons = map.beacons.get().into_iter().map(|beacon| (beacon.place, beacon.label));
-            let noted = map.noted.get();
-            driver.change(|scene| scene.set_beacons(beacons.chain(noted).collect()));
+            driver.change(|scene| scene.set_beacons(beacons.collect()));
         });
+        Effect::new(move || driver.change(|scene| scene.set_notes(map.noted.get())));
         Effect::new(move || {
             map.destination.track();
             if let Some(destination) = map.destination.write_untracked().take() {

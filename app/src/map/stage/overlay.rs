@@ -42,6 +42,9 @@ impl Readout {
         labels.sort_unstable_by_key(|label| label.key);
         self.labels.set(labels);
         self.camera.set(Some(*scene.camera()));
+        if scene.is_flying() {
+            return;
+        }
         let crumbs = scene.breadcrumb();
         let name = crumbs.last().and_then(|_| scene.centre_name());
         let whereabouts = (crumbs, name);
@@ -90,6 +93,7 @@ fn label_view(label: Label, readout: Readout) -> AnyView {
         LabelKind::Landmark => "map-label landmark",
         LabelKind::Street => "map-label street",
         LabelKind::Door => "map-label door",
+        LabelKind::Note => "map-label noted",
         LabelKind::Place => "map-label place",
         LabelKind::Dock => "map-label flat dock",
         LabelKind::Reserved => "map-label flat reserved",
@@ -179,16 +183,18 @@ fn minimap(driver: Driver, readout: Readout) -> impl IntoView {
             picture.set_src(&url);
         }
     });
-    let footprint = move || {
+    // To about half a pixel, since each change has the page laid out and painted again.
+    let coarse = |lots: f64| lots as i32 & !0xff;
+    let footprint = Memo::new(move |_| {
         let camera = readout.camera.get()?;
         let corners = [(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)].map(|(x, y)| {
             let ground = camera.ground_at(Point::new(camera.size.x * x, camera.size.y * y));
-            format!("{},{} ", ground.x as i32, ground.y as i32)
+            format!("{},{} ", coarse(ground.x), coarse(ground.y))
         });
         Some(corners.concat())
-    };
+    });
     let centre = move |axis: fn(Viewpoint) -> f64| {
-        move || readout.camera.get().map(|camera| axis(camera.view) as i32)
+        move || readout.camera.get().map(|camera| coarse(axis(camera.view)))
     };
     let fly = move |event: web_sys::MouseEvent| {
         let Some((picture, camera)) = picture.get().zip(readout.camera.get()) else { return };

@@ -156,17 +156,26 @@ impl Frame<'_> {
     fn paint(&self) {
         let (Painter { buildings, distant_buildings, relief, .. }, camera) =
             (self.painter, self.scene.camera());
-        let is_near = |patch: &Patch| {
-            patch.form == Form::Buildings
-                && camera.focal_px / camera.distance_to(patch.area) > LEAST_WINDOWED_LOT_PX
-        };
-        self.boxes(buildings, is_near);
-        self.boxes(distant_buildings, |patch| {
-            matches!(patch.form, Form::Buildings | Form::Clusters) && !is_near(patch)
+        let (places, land): (Vec<_>, Vec<_>) = (self.scene.patches.iter())
+            .chain(self.scene.morph.leaving())
+            .filter(|patch| !patch.blocks.is_empty())
+            .partition(|patch| matches!(patch.form, Form::Buildings | Form::Clusters));
+        let cell_px =
+            |patch: &Patch| patch.cell_lots() * camera.focal_px / camera.distance_to(patch.area);
+        let claims: Vec<_> =
+            places.iter().map(|patch| (patch.blocks.len(), cell_px(patch).powi(2))).collect();
+        let (near, far): (Vec<_>, Vec<_>) = (places.into_iter().zip(self.quality.shares(&claims)))
+            .partition(|(patch, _)| {
+                patch.form == Form::Buildings
+                    && cell_px(patch) * self.quality.resolution > LEAST_WINDOWED_LOT_PX
+            });
+        let land = land.into_iter().filter_map(|patch| match patch.form {
+            Form::Relief => (camera.relief() > 0.0).then_some((patch, self.quality.relief)),
+            _ => Some((patch, 1.0)),
         });
-        self.boxes(relief, |patch| {
-            patch.form == Form::Paths || (patch.form == Form::Relief && camera.relief() > 0.0)
-        });
+        self.boxes(buildings, &near);
+        self.boxes(distant_buildings, &far);
+        self.boxes(relief, &land.collect::<Vec<_>>());
         self.ground();
         self.sky();
         self.ghost();
@@ -175,12 +184,11 @@ impl Frame<'_> {
         self.beams();
     }
 
-    fn boxes(&self, program: &Program, wanted: impl Fn(&Patch) -> bool) {
+    /// Draws that share of each patch's boxes, tallest first.
+    fn boxes(&self, program: &Program, patches: &[(&Rc<Patch>, f64)]) {
         self.begin(program);
         program.use_uniform("opacity", 1.0_f32);
-        let all = self.scene.patches.iter().chain(self.scene.morph.leaving());
-        for patch in all.filter(|patch| wanted(patch) && !patch.blocks.is_empty()) {
-            let share = if patch.form == Form::Relief { self.quality.relief } else { 1.0 };
+        for (patch, share) in patches {
             let count = (patch.blocks.len() as f64 * share).ceil() as usize;
             self.draw_boxes(program, patch, SOLID, 0..count);
         }

@@ -1,6 +1,6 @@
 //! What points at things on the map: beams, signs, arcs, and the figures of other visitors.
 
-use atlas::{Selection, Viewpoint, hilbert::Area};
+use atlas::{Place, Selection, Viewpoint, hilbert::Area};
 use three_d::{InnerSpace, vec3};
 
 use super::Scene;
@@ -32,7 +32,7 @@ pub(crate) struct Beam {
 }
 
 impl Scene {
-    /// The signs and beams of beacons, landmarks and the selection.
+    /// The signs and beams of beacons, landmarks, notes and the selection.
     pub(super) fn marks(&self) -> Vec<(Sign, Option<Beam>)> {
         let theme = &self.theme;
         let mark = |kind, text: &str, subject: Selection, height_px: f64, colour| {
@@ -63,11 +63,12 @@ impl Scene {
                 mark(LabelKind::Selection, &text, subject.clone(), 110.0, theme.selection)?;
             Some((sign, beam.filter(|_| !lit)))
         });
-        let linked = self.links.iter().map(|(place, host)| {
-            let (sign, _) = mark(LabelKind::Place, host, place.clone().into(), 0.0, theme.peaks)?;
-            Some((sign, None))
-        });
-        beacons.chain(landmarks).chain(selected).chain(linked).flatten().collect()
+        let unlit = |kind, (place, text): &(Place, String)| {
+            mark(kind, text, place.clone().into(), 0.0, theme.peaks).map(|(sign, _)| (sign, None))
+        };
+        let linked = self.links.iter().map(|link| unlit(LabelKind::Place, link));
+        let noted = self.notes.iter().map(|note| unlit(LabelKind::Note, note));
+        beacons.chain(landmarks).chain(selected).chain(linked).chain(noted).flatten().collect()
     }
 
     /// From the roof of the selection to that of each place linked with it.

@@ -48,6 +48,7 @@ pub struct Scene {
     entered: Option<Selection>,
     reduced_motion: bool,
     frugal: bool,
+    hurried: bool,
     theme: Theme,
     layers: Vec<Layer>,
     tiles: Tiles,
@@ -57,6 +58,7 @@ pub struct Scene {
     landmarks: Vec<(String, Ipv4Addr, Rc<Patch>)>,
     selection: Option<Selection>,
     beacons: Vec<(Place, String)>,
+    notes: Vec<(Place, String)>,
     links: Vec<(Place, String)>,
     /// Something has changed since the fields below were worked out.
     stale: bool,
@@ -87,6 +89,7 @@ impl Scene {
             entered: None,
             reduced_motion,
             frugal: false,
+            hurried: false,
             links: Vec::new(),
             arcs: Vec::new(),
             morph: Morph::default(),
@@ -99,6 +102,7 @@ impl Scene {
             theme,
             selection: None,
             beacons: Vec::new(),
+            notes: Vec::new(),
             stale: true,
             patches: Vec::new(),
             beams: Vec::new(),
@@ -146,6 +150,11 @@ impl Scene {
         self.beacons = beacons;
     }
 
+    pub fn set_notes(&mut self, notes: Vec<(Place, String)>) {
+        self.stale |= self.notes != notes;
+        self.notes = notes;
+    }
+
     /// The places that the selection is linked with, and their names.
     pub fn set_links(&mut self, links: Vec<(Place, String)>) {
         self.stale |= self.links != links;
@@ -164,6 +173,11 @@ impl Scene {
     pub fn set_manner(&mut self, reduced_motion: bool, frugal: bool) {
         self.stale |= self.frugal != frugal;
         (self.reduced_motion, self.frugal) = (reduced_motion, frugal);
+    }
+
+    /// For a machine that is short of time: what a flight passes over gets no new labels.
+    pub fn set_hurried(&mut self, hurried: bool) {
+        self.hurried = hurried;
     }
 
     /// Moves at once, as the ground must under a finger.
@@ -402,7 +416,10 @@ impl Scene {
         if self.is_on_foot() {
             signs.extend(self.street_signs());
         }
-        let signs = signs.iter().chain(self.patches.iter().flat_map(|patch| &patch.signs));
+        let admits_new = !(self.hurried && self.is_flying());
+        let is_shown = |sign: &&Sign| self.labels.iter().any(|label| label.subject == sign.subject);
+        let passed = self.patches.iter().flat_map(|patch| &patch.signs);
+        let signs = signs.iter().chain(passed.filter(|sign| admits_new || is_shown(sign)));
         let is_hidden = |sign: &Sign| {
             pick::is_hidden(&self.camera, &self.patches, sign.at, Some(&sign.subject))
         };

@@ -172,6 +172,17 @@ fn frame_time_moves_quality_both_ways() {
 }
 
 #[test]
+fn a_rough_frame_leaves_out_distant_buildings_first() {
+    let patches = [(3000, 1.0), (1000, 900.0), (3000, 4.0)];
+    let shares = Quality { buildings: 4000.0, ..Quality::FULL }.shares(&patches);
+    assert_eq!(
+        Vec::from_iter(shares.iter().map(|share| (share * 100.0).round())),
+        [20.0, 100.0, 80.0]
+    );
+    assert_eq!(Quality::BEST.shares(&patches), [1.0; 3]);
+}
+
+#[test]
 fn any_number_of_classes_is_spread_over_a_ramp() {
     let mut look = Look::default();
     (look.levels.hits, look.themes[0].heights) = (vec![10, 100], vec![100, 300]);
