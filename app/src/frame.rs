@@ -3,8 +3,11 @@
 use leptos::prelude::*;
 use leptos_meta::Title;
 use leptos_router::components::A;
+use leptos_router::hooks::use_url;
+use leptos_router::location::Url;
 
 use crate::live::use_live;
+use crate::ui::WaitLine;
 use crate::use_viewer;
 
 /// `children` are the page's own controls.
@@ -45,8 +48,15 @@ pub fn TopBar(#[prop(optional)] children: Option<Children>) -> impl IntoView {
             <div class="top-bar-tools">{children.map(|children| children())}</div>
             <nav class="identity" aria-label="Account">{identity}</nav>
         </header>
+        <WaitLine />
         <div class="connection" role="status">{notice}</div>
     }
+}
+
+fn sign_in_and_return() -> String {
+    let url = use_url().get_untracked();
+    let here = format!("{}?{}", url.path(), url.search());
+    format!("/login?next={}", Url::escape(here.trim_end_matches('?')))
 }
 
 /// A page of text and forms. With `private`, a guest is asked to sign in instead.
@@ -60,7 +70,8 @@ pub fn Page(
     children: Children,
 ) -> impl IntoView {
     let content = if private && !use_viewer().is_signed_in() {
-        view! { <p class="card"><a href="/login">"Sign in"</a>" to see this page."</p> }.into_any()
+        view! { <p class="card"><a href=sign_in_and_return()>"Sign in"</a>" to see this page."</p> }
+            .into_any()
     } else {
         children()
     };

@@ -73,6 +73,7 @@ fn provide_contexts() {
     provide_meta_context();
     let viewer = viewer::provide();
     ui::provide_clock(viewer.rendered_at);
+    provide_context(ui::Waits::default());
     live::provide(viewer.last_event);
     watch::notify_desktop();
     look::Preferences::provide();

@@ -32,6 +32,7 @@ const PAGES = [
   "/table?sel=11.0.0.0/24",
   "/look",
   "/account",
+  "/status",
   "/login",
   "/join/unknown",
 ];

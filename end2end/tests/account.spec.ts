@@ -69,3 +69,23 @@ test("the owner reads the status, and a member deletes their account", async ({
   await owner.reload();
   await expect(owner.locator(".facts")).toContainText("Accounts1");
 });
+
+test("signing in leads back to the page that was asked for", async ({
+  asOwner,
+  visit,
+  expectedErrors,
+}) => {
+  expectedErrors.push(REFUSED);
+  const owner = await asOwner("/account");
+  await owner.getByLabel("New password").fill("a long password");
+  await button(owner, "Set password").click();
+  await expect(owner.getByText("Password saved")).toBeVisible();
+
+  const page = await visit("/watches/7?version=3");
+  await page.getByRole("main").getByRole("link", { name: "Sign in" }).click();
+  await page.getByLabel("Name").fill("owner");
+  await page.getByLabel("Password").fill("a long password");
+  await button(page, "Sign in").click();
+  await expect(page.getByRole("link", { name: "See your watches" })).toBeVisible();
+  expect(page.url()).toContain("/watches/7?version=3");
+});

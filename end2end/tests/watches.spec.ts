@@ -1,3 +1,4 @@
+import type { Route } from "@playwright/test";
 import { button, expect, REFUSED, test } from "../support/fixtures.ts";
 
 test("the form previews a picked part, and refuses a bad rule where it was typed", async ({
@@ -104,8 +105,19 @@ test("many watches are filtered, tagged and given the tag's settings", async ({
   await page.getByRole("link", { name: "Settings" }).click();
   await page.getByLabel("Check every").fill("90 s");
   await button(page, "Save").click();
-  await page.getByRole("link", { name: "Watches: 2" }).click();
+  await page.getByRole("link", { name: "2 watches" }).click();
   await expect(page.getByText("Select all 2")).toBeVisible();
   const { items } = await server.api<{ items: { interval_seconds: number }[] }>("GET", "/watches");
   expect(items.map((watch) => watch.interval_seconds)).toEqual([300, 90, 90]);
+});
+
+test("a wait that lasts is shown", async ({ asOwner }) => {
+  const page = await asOwner("/watches/changes");
+  const held: Route[] = [];
+  await page.route("**/api/list_changes", (route) => void held.push(route));
+  await page.getByLabel("Search what changed").fill("price");
+  await expect(page.locator(".wait-line")).toBeVisible();
+  await expect.poll(() => held.length).toBe(1);
+  await held[0].continue();
+  await expect(page.locator(".wait-line")).toBeHidden();
 });

@@ -6,6 +6,7 @@ use std::io::{Seek, Write};
 use anyhow::Result;
 use app::server::{Services, Wired};
 use futures::TryStreamExt;
+use model::search::SourceKind;
 use model::{Caller, Listing, Paging, Problem};
 use serde::Serialize;
 use serde_json::json;
@@ -63,6 +64,8 @@ async fn fill(services: &Services, caller: &Caller) -> Result<File> {
             tours.push(city.tour(&token).await?);
         }
     }
+    let mut sources = search.sources(caller).await?;
+    sources.retain(|source| source.kind != SourceKind::BuiltIn);
     let summary = json!({
         "account": account,
         "tokens": accounts.tokens(caller).await?,
@@ -72,7 +75,7 @@ async fn fill(services: &Services, caller: &Caller) -> Result<File> {
         "imports_and_sweeps": whole(async |paging| survey.sources(caller, paging).await).await?,
         "proxy_rules": survey.proxy_rules(caller).await?,
         "saved_crawls": robot.saved(caller).await?,
-        "search_sources": search.sources(caller).await?,
+        "search_sources": sources,
     });
     archive.json("account.json", summary)?;
     archive.json("messages.json", services.chat.own_messages(caller).await?)?;
@@ -82,6 +85,21 @@ async fn fill(services: &Services, caller: &Caller) -> Result<File> {
     let file = archive.start("watches.json")?;
     while let Some(part) = watches.try_next().await? {
         file.write_all(part.as_bytes())?;
+    }
+
+    for (watch, version) in services.watches.screenshots(caller).await? {
+        let jpeg = services.watches.screenshot(caller, version).await?;
+        archive.start(&format!("screenshots/{watch}/{version}.jpg"))?.write_all(&jpeg)?;
+    }
+
+    for (number, source) in (1..).zip(&sources) {
+        if let Some((extension, text)) = search.file_text(caller, &source.name).await? {
+            // A source's name may be no file's, and two may differ only in case.
+            let stem = source.name.replace(|c: char| !c.is_alphanumeric(), "-");
+            archive
+                .start(&format!("sources/{number}-{stem}.{extension}"))?
+                .write_all(text.as_bytes())?;
+        }
     }
 
     let (file, mut after) = (archive.start("places.jsonl")?, -1);

@@ -88,13 +88,11 @@ pub async fn list_invitations() -> Result<Vec<Credential>, AppError> {
     Ok(services.accounts.invitations(&caller).await?)
 }
 
-/// Returns the link to pass on, and whether only this machine can open it.
+/// Returns the path of the link to pass on.
 #[server(endpoint = "invite", input = Json)]
-pub async fn invite(label: String, origin: String) -> Result<(Secret, bool), AppError> {
+pub async fn invite(label: String) -> Result<Secret, AppError> {
     let (services, caller) = visit().await?;
-    let code = services.accounts.invite(&caller, &label).await?;
-    let site = if services.site.public_url.is_some() { services.site.address() } else { origin };
-    Ok((Secret(format!("{site}/join/{}", code.0)), services.site.is_local_only()))
+    Ok(Secret(format!("/join/{}", services.accounts.invite(&caller, &label).await?.0)))
 }
 
 #[server(endpoint = "list_accounts", input = Json)]

@@ -12,8 +12,16 @@ use crate::ui::{Field, Fields, Form, Loaded, Submit};
 #[component]
 pub fn SignInPage() -> impl IntoView {
     let link_was_used = use_query_map().with_untracked(|query| query.get("link").is_some());
-    let submit = async |fields: Fields| {
-        sign_in(fields.text("name"), Secret(fields.text("password"))).await.map(|()| reload_at("/"))
+    // Only a page of this server: `//host` and `/\host` lead to another.
+    let is_local = |path: &String| {
+        path.strip_prefix('/').is_some_and(|rest| rest.starts_with(char::is_alphabetic))
+    };
+    let next = use_query_map().with_untracked(|query| query.get("next")).filter(is_local);
+    let next = StoredValue::new(next.unwrap_or_else(|| "/".into()));
+    let submit = move |fields: Fields| async move {
+        sign_in(fields.text("name"), Secret(fields.text("password"))).await?;
+        next.with_value(|next| reload_at(next));
+        Ok(())
     };
     view! {
         <Page title="Sign in" narrow=true>

@@ -7,7 +7,7 @@ use super::calls::{
     invite, list_accounts, list_invitations, member_ranges, remove_account, set_member_ranges,
 };
 use super::credentials::CredentialList;
-use crate::ui::{ActionButton, CopyBox, Field, Fields, Form, Loaded, Submit};
+use crate::ui::{ActionButton, Field, Fields, Form, Loaded, Submit};
 
 #[component]
 pub fn Members() -> impl IntoView {
@@ -46,9 +46,7 @@ fn Invitations() -> impl IntoView {
     let invitations = Resource::new(|| (), |()| list_invitations());
     let made = RwSignal::new(None);
     let submit = move |fields: Fields| async move {
-        made.set(Some(
-            invite(fields.text("label"), location().origin().unwrap_or_default()).await?,
-        ));
+        made.set(Some(invite(fields.text("label")).await?));
         fields.clear();
         invitations.refetch();
         Ok(())
@@ -58,10 +56,9 @@ fn Invitations() -> impl IntoView {
             <Field name="label" label="Who the invitation is for" required=true />
             <Submit label="Invite" />
         </Form>
-        {move || made.get().map(|(link, local_only)| view! {
-            <CopyBox label="Invitation link" text=link.0 />
+        {move || made.get().map(|path| view! {
+            <crate::share::OutsideLink label="Invitation link" path=path.0 />
             <p class="hint">"The link works once, within a week."</p>
-            {local_only.then(|| view! { <crate::ui::LocalOnlyNotice /> })}
         })}
         <CredentialList from=invitations on_revoke=move || made.set(None) />
     }

@@ -25,6 +25,7 @@ pub fn AccountPage() -> impl IntoView {
     let is_owner = viewer.is_owner();
     view! {
         <Page title="Account" private=true>
+            {is_owner.then(|| view! { <div class="row"><a class="button" href="/status">"Server status"</a><a class="button" href="/look">"Look of the map"</a></div> })}
             {viewer.account.map(|account| view! { <Identity account /> })}
             <credentials::Tokens />
             <crate::share::GrantList />
@@ -36,19 +37,15 @@ pub fn AccountPage() -> impl IntoView {
 
 #[component]
 fn OwnData(is_owner: bool) -> impl IntoView {
-    let last = match is_owner {
-        true => view! { <a class="button" href="/status">"Server status"</a> }.into_any(),
-        false => view! {
-            <ActionButton label="Delete my account" class="danger" action=async || delete_account().await.map(|()| reload_at("/"))
-                confirm="Delete your account, with all your watches, places, crawls and messages? Notes that you wrote stay. This cannot be undone." />
-        }
-        .into_any(),
-    };
+    let delete = (!is_owner).then(|| view! {
+        <ActionButton label="Delete my account" class="danger" action=async || delete_account().await.map(|()| reload_at("/"))
+            confirm="Delete your account, with all your watches, places, crawls and messages? Notes that you wrote stay. This cannot be undone." />
+    });
     view! {
         <section class="card">
             <h2>"Your data"</h2>
-            <p class="hint">"The export holds your watches with their history, your places, bookmarks, tours, crawls and messages."</p>
-            <div class="row"><a class="button" href="/api/v1/account/export" download>"Export my account"</a>{last}</div>
+            <p class="hint">"The export holds your watches with their history, your places, bookmarks, tours, crawls, search files and messages."</p>
+            <div class="row"><a class="button" href="/api/v1/account/export" download>"Export my account"</a>{delete}</div>
         </section>
     }
 }

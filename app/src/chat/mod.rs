@@ -4,14 +4,15 @@ mod connection;
 mod message;
 mod rules;
 
-use atlas::hilbert::{Lot, address_at};
-use atlas::{MapLink, Place, Selection};
+use atlas::streets::lot_at;
+use atlas::{MapLink, Selection};
 use leptos::prelude::*;
 use model::chat::{LOBBY, Say};
 pub use rules::ChatRules;
 
 use self::connection::Connection;
 use crate::map::use_map;
+use crate::share::{absolute, is_shown_to_guests};
 use crate::ui::{Field, Fields, Form, Submit, panel_header, use_clock};
 use crate::use_viewer;
 
@@ -58,7 +59,7 @@ pub fn ChatPanel(open: RwSignal<bool>) -> impl IntoView {
 /// The room of the district at the centre of the view.
 fn district(link: &MapLink) -> Option<String> {
     let camera = link.camera.as_ref()?;
-    let [first, second, ..] = address_at(Lot { x: camera.x as u16, y: camera.y as u16 }).octets();
+    let [first, second, ..] = lot_at(camera.x, camera.y)?.octets();
     Some(format!("#{first}.{second}"))
 }
 
@@ -102,13 +103,21 @@ fn Rooms(nick: String, ended: RwSignal<Option<String>>) -> impl IntoView {
             input.set_value("");
         }
     };
+    let site = absolute(Signal::stored(String::new()));
     let invite = move |_| {
-        // The link holds the view, but no grant and no docked host's name: those are the sender's own.
-        let MapLink { camera, selection, .. } = link.get_untracked();
-        let selection =
-            selection.filter(|selection| !matches!(selection, Selection::Place(Place::Dock(_))));
-        let path = MapLink { camera, selection, ..MapLink::default() }.to_path();
-        send(format!("Join me here: {}{path}", location().origin().unwrap_or_default()));
+        let MapLink { camera, mut selection, .. } = link.get_untracked();
+        leptos::task::spawn_local(async move {
+            // The link holds the view, but no grant and no place that is the sender's own.
+            if let Some(Selection::Place(place)) = selection.clone()
+                && is_shown_to_guests(place, None).await != Ok(true)
+            {
+                selection = None;
+            }
+            if let Some(site) = site.try_get_untracked() {
+                let path = MapLink { camera, selection, ..MapLink::default() }.to_path();
+                send(format!("Join me here: {site}{path}"));
+            }
+        });
     };
     view! {
         <div class="row chat-tabs" role="group" aria-label="Conversations">

@@ -72,7 +72,7 @@ pub fn ChatRules() -> impl IntoView {
             <Form class="row" submit>
                 <Field name="name" label="Who to mute or ban" required=true />
                 <Field name="sanction" label="Which" options=vec![("mute".into(), "Mute".into()), ("ban".into(), "Ban".into())] />
-                <Submit label="Impose" />
+                <Submit label="Apply" />
             </Form>
         </section>
     }

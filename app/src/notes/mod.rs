@@ -57,10 +57,10 @@ pub fn NotesPage() -> impl IntoView {
         view! { <li><a href=href>{note.title}</a>{note.clash.then(|| view! { <span class="tag">"Clash"</span> })}</li> }
     };
     let new = use_viewer().is_signed_in().then(|| view! {
-        <form class="card row" action="/notes/edit">
-            <input name="title" aria-label="Title of a new note" placeholder="A topic, address, range, AS number or name" required size="40" />
+        <form class="card" action="/notes/edit"><div class="row">
+            <input name="title" aria-label="Title of a new note" placeholder="A topic, address, range, AS number or name" required />
             <button type="submit" class="primary">"Write a note"</button>
-        </form>
+        </div></form>
     });
     view! {
         <Page title="Notes">

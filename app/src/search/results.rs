@@ -3,10 +3,11 @@
 use leptos::prelude::*;
 use leptos_router::hooks::use_navigate;
 use leptos_router::location::Url;
+use model::counted;
 use model::search::{Hit, Question, SourceReport, SourceStatus, Table};
 
 use super::calls::{Snapshot, save_search};
-use crate::ui::{ActionButton, download, thousands};
+use crate::ui::{ActionButton, download};
 
 const XML_SHOWN_BYTES: usize = 100_000;
 
@@ -27,7 +28,7 @@ pub fn Results(question: Question, update: Snapshot) -> impl IntoView {
     view! {
         <section class="card" aria-label="Results">
             <header>
-                <h2 role="status">{format!("Results{}: {}", if is_final { "" } else { " so far" }, thousands(count))}</h2>
+                <h2 role="status">{counted(count, "result") + if is_final { "" } else { " so far" }}</h2>
                 {is_final.then(|| view! {
                     <div class="row">
                         <button type="button" on:click=move |_| _ = download("answer.xml", &answer.xml)>"Download XML"</button>
@@ -100,7 +101,7 @@ fn tree(sources: Vec<SourceReport>) -> AnyView {
     let branch = |SourceReport { name, status, rows, ms, error, sources, .. }| {
         let state = match status {
             SourceStatus::Ok | SourceStatus::Partial => {
-                format!("rows: {}, {ms} ms", thousands(rows))
+                format!("{}, {ms} ms", counted(rows, "row"))
             }
             SourceStatus::Seen => "answered by another route".into(),
             SourceStatus::Waiting => "no answer yet".into(),

@@ -5,11 +5,11 @@ use atlas::{MapLink, Place, Selection};
 use leptos::prelude::*;
 use model::world::{GrantPreview, IssuedGrant};
 
-use super::calls::{create_grant, is_shown_to_guests, locate_server, preview_grant, revoke_grant};
-use super::describe;
+use super::calls::{create_grant, is_shown_to_guests, preview_grant, revoke_grant};
+use super::{OutsideLink, describe};
 use crate::map::use_map;
 use crate::places::counted;
-use crate::ui::{ActionButton, CopyBox, Dialog, Fields, Form, LocalOnlyNotice, Submit, use_clock};
+use crate::ui::{ActionButton, Dialog, Fields, Form, Submit, use_clock};
 use crate::use_viewer;
 
 #[derive(Clone)]
@@ -81,21 +81,10 @@ fn focus_of(link: &MapLink) -> Option<Place> {
     }
 }
 
-/// `path` as an address that other people can use.
-pub fn absolute(path: Signal<String>) -> Signal<String> {
-    let server = LocalResource::new(locate_server);
-    Signal::derive(move || {
-        let public_url = server.get().and_then(|server| server.ok()?.public_url);
-        public_url.or_else(|| location().origin().ok()).unwrap_or_default() + path.read().as_str()
-    })
-}
-
 /// The current view as a link that carries `grant`, and never one that the page was opened with.
 #[component]
 fn Link(grant: Option<String>) -> impl IntoView {
     let (map, grant) = (use_map(), StoredValue::new(grant));
-    let server = LocalResource::new(locate_server);
-    let server = move || server.get().and_then(Result::ok);
     // A docked host is selected by its name, so it stays out until it is known to be no secret.
     let docked = Memo::new(move |_| match map.selection().get() {
         Some(Selection::Place(place @ Place::Dock(_))) => Some(place),
@@ -112,26 +101,11 @@ fn Link(grant: Option<String>) -> impl IntoView {
         MapLink { camera, selection, tour, grant: grant.get_value() }.to_path()
     });
     let no_picture = RwSignal::new(false);
-    let reach = move || {
-        let server = server()?;
-        let host = location().hostname().ok()?;
-        if server.is_local_only {
-            return Some(view! { <LocalOnlyNotice /> }.into_any());
-        }
-        let names_this_machine = host == "localhost" || host == "[::1]" || host.starts_with("127.");
-        (names_this_machine && server.public_url.is_none()).then(|| view! {
-            <p class="notice warning">
-                "This link says "<code>{host}</code>", which opens only on this machine. Put the machine's name in its place, or start the server with "
-                <code>"--public-url"</code>"."
-            </p>
-        }.into_any())
-    };
     view! {
-        <CopyBox label="Link" text=absolute(path) />
+        <OutsideLink label="Link" path />
         {move || (is_withheld() && is_shown.get().is_some()).then(|| view! {
             <p class="hint">"The selected host is not in the link, because its name is only on your map."</p>
         })}
-        {reach}
         <div class="row">
             <button type="button" on:click=move |_| no_picture.set(super::picture::save().is_err())>"Save as PNG"</button>
             <a class="button" download="" href=move || format!("/saved.html{}", &path.read()[1..])>"Save as HTML file"</a>

@@ -3,12 +3,15 @@
 mod calls;
 mod dialog;
 mod grants;
+mod outside;
 mod picture;
 
 use atlas::Place;
-pub use dialog::{ShareView, absolute};
+pub use calls::is_shown_to_guests;
+pub use dialog::ShareView;
 pub use grants::{GrantList, RevokedNotice};
 use model::world::SharedPlace;
+pub use outside::{OutsideLink, absolute};
 
 /// All that a grant reveals of a place, in a line.
 fn describe(SharedPlace { place, names }: &SharedPlace) -> String {

@@ -6,8 +6,8 @@ use model::city::{Stop, Tour};
 use super::calls::add_tour;
 use crate::map::use_map;
 use crate::places::counted;
-use crate::share::absolute;
-use crate::ui::{CopyBox, Field, Fields, Form, Submit, panel_header};
+use crate::share::OutsideLink;
+use crate::ui::{Field, Fields, Form, Submit, panel_header};
 
 #[component]
 pub fn Recorder(open: RwSignal<bool>) -> impl IntoView {
@@ -59,7 +59,7 @@ pub fn Recorder(open: RwSignal<bool>) -> impl IntoView {
         match saved.get() {
         Some(path) => view! {
             <p>"Anyone with this link can play the tour. It is in your bookmarks too."</p>
-            <CopyBox label="Link to the tour" text=absolute(Signal::stored(path)) />
+            <OutsideLink label="Link to the tour" path />
         }
         .into_any(),
         None => view! {

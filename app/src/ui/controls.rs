@@ -90,18 +90,6 @@ pub fn Dialog(title: &'static str, open: RwSignal<bool>, children: ChildrenFn) -
     }
 }
 
-/// Shown beside a link that is meant for someone else, when it would not open for them.
-#[component]
-pub fn LocalOnlyNotice() -> impl IntoView {
-    view! {
-        <p class="notice warning">
-            "Only this machine can reach the server, so the link opens nowhere else. To let others in, start it with "
-            <code>"--listen 0.0.0.0:8420"</code>", or put it behind a reverse proxy and pass "
-            <code>"--public-url"</code>"."
-        </p>
-    }
-}
-
 /// The title of a panel on the map, and the button that puts it away.
 pub fn panel_header(title: String, close_label: &'static str, close: Callback<()>) -> AnyView {
     view! {

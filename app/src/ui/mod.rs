@@ -9,11 +9,11 @@ mod query;
 mod socket;
 mod time;
 
-pub use controls::{ActionButton, CopyBox, Dialog, LocalOnlyNotice, panel_header};
+pub use controls::{ActionButton, CopyBox, Dialog, panel_header};
 pub use files::{download, upload};
 pub use form::{Checkbox, Field, Fields, Form, Submit, Task};
 pub use jobs::{JobList, JobProgress};
-pub use loaded::Loaded;
+pub use loaded::{Loaded, WaitLine, Waits};
 pub use model::thousands;
 pub use query::{Pager, QueryParam, SearchBox};
 pub use socket::Socket;

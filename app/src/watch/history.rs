@@ -133,6 +133,7 @@ pub fn History(id: WatchId, events: Signal<u32>) -> impl IntoView {
             <section class="card" aria-label="Versions">
                 <h2>"History"</h2>
                 <Loaded from=versions let:versions>
+                    {versions.items.is_empty().then(|| view! { <p class="muted">"No check has succeeded yet."</p> })}
                     <ul class="versions">{versions.items.into_iter().map(entry).collect_view()}</ul>
                     <Pager after next=versions.next />
                 </Loaded>

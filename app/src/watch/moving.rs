@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use model::Problem;
+use model::counted;
 use model::watchlist::{ImportReport, Skipped};
 
 use super::Tabs;
@@ -50,11 +51,8 @@ fn Import() -> impl IntoView {
 }
 
 fn outcome(ImportReport { format, imported, versions, skipped }: ImportReport) -> AnyView {
-    let counted = |count: u64, one: &str, many: &str| {
-        format!("{} {}", thousands(count), if count == 1 { one } else { many })
-    };
     let history = if versions > 0 {
-        format!(" with {}", counted(versions, "version", "versions"))
+        format!(" with {}", counted(versions, "version"))
     } else {
         String::new()
     };
@@ -65,7 +63,7 @@ fn outcome(ImportReport { format, imported, versions, skipped }: ImportReport) -
     let unshown = skipped.len().saturating_sub(SKIPPED_SHOWN) as u64;
     view! {
         <p class="success">
-            {format!("Imported {}{history} ({format}). ", counted(imported, "watch", "watches"))}<a href="/watches">"See them"</a>
+            {format!("Imported {}{history} ({format}). ", counted(imported, "watch"))}<a href="/watches">"See them"</a>
         </p>
         {(!skipped.is_empty()).then(|| view! { <h3>"Not carried over"</h3> })}
         <ul class="rows">{skipped.into_iter().take(SKIPPED_SHOWN).map(row).collect_view()}</ul>
@@ -80,7 +78,7 @@ fn Export() -> impl IntoView {
         <section class="card">
             <h2>"Export"</h2>
             <p class="hint">
-                "Everything is every watch, tag, channel and stored version. Passwords and the addresses of channels are left out; "
+                "The full export holds every watch, tag, channel and stored version. Passwords and the addresses of channels are left out; "
                 <code>"cyberscape watch export --with-secrets"</code>" includes them."
             </p>
             <div class="row">

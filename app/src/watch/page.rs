@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use leptos_router::hooks::use_navigate;
+use model::Problem;
 use model::id::WatchId;
 use model::watch::{BulkAction, Outcome, WatchSummary};
 
@@ -9,6 +10,7 @@ use super::calls::{apply_to_watch, check_watch, get_watch};
 use super::history::History;
 use super::ignore::RestlessParts;
 use super::{id_in_path, summary, watch_events};
+use crate::AppError;
 use crate::frame::Page;
 use crate::ui::{ActionButton, Loaded, When, use_clock};
 
@@ -18,15 +20,21 @@ const REFRESH_MS: i64 = 10_000;
 #[component]
 pub fn WatchPage() -> impl IntoView {
     let id = id_in_path();
-    view! {
-        <Page title="Watch" private=true>
-            {move || view! { <Details id=id.get() /> }}
-        </Page>
+    let gone = RwSignal::new(None);
+    let content = move || {
+        match id.get() {
+        id if gone.get() == Some(id) => view! {
+            <p class="card">"There is no such watch. It may have been removed. "<a href="/watches">"See your watches"</a>"."</p>
+        }
+        .into_any(),
+        id => view! { <Details id gone /> }.into_any(),
     }
+    };
+    view! { <Page title="Watch" private=true>{content}</Page> }
 }
 
 #[component]
-fn Details(id: WatchId) -> impl IntoView {
+fn Details(id: WatchId, gone: RwSignal<Option<WatchId>>) -> impl IntoView {
     let (all_events, clock, removing) =
         (watch_events(Some(id)), use_clock(), StoredValue::new(false));
     // The event of its removal can come before the reply, and there is then nothing to load.
@@ -39,6 +47,11 @@ fn Details(id: WatchId) -> impl IntoView {
         move || (events.get(), clock.now().millis() / REFRESH_MS),
         move |_| get_watch(id),
     );
+    Effect::new(move || {
+        if let Some(Err(AppError(Problem::NotFound(_)))) = watch.get() {
+            gone.set(Some(id));
+        }
+    });
     let outcome = RwSignal::new(None);
     let check = move || async move {
         outcome.set(None);

@@ -47,7 +47,7 @@ fn Subscribers() -> impl IntoView {
     let content = move |list: Option<SubscriptionList>| {
         match list {
         None => view! {
-            <p>"To let programs subscribe to pages over TCP, start the server with "<code>"--notify-listen 127.0.0.1:8421"</code>"."</p>
+            <p>"To let programs subscribe to pages over TCP, start the server with "<code>"--notify-listen 127.0.0.1:8422"</code>"."</p>
         }
         .into_any(),
         Some(SubscriptionList { items, total }) => view! {

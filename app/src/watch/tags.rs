@@ -8,7 +8,7 @@ use super::Tabs;
 use super::calls::{Object, list_tags, remove_tag, set_tag, tag_fields};
 use super::editor::{Sections, read_fields};
 use crate::frame::Page;
-use crate::ui::{ActionButton, Field, Fields, Form, Loaded, Submit, thousands};
+use crate::ui::{ActionButton, Field, Fields, Form, Loaded, Submit};
 
 #[component]
 pub fn TagsPage() -> impl IntoView {
@@ -37,7 +37,7 @@ fn Tags() -> impl IntoView {
         view! {
             <li>
                 <span>{title}</span>
-                <a href=format!("/watches?tag={escaped}")>"Watches: "{thousands(count)}</a>
+                <a href=format!("/watches?tag={escaped}")>{model::counted(count, "watch")}</a>
                 <a class="button" href=format!("/watches/tags/{escaped}")>"Settings"</a>
                 <ActionButton label="Remove" class="danger" action=remove confirm />
             </li>

@@ -20,7 +20,7 @@ use crate::network::Network;
 use crate::tab::Tab;
 
 /// Each takes a few hundred megabytes.
-const AT_ONCE: usize = 2;
+pub const AT_ONCE: usize = 2;
 /// For starting Chromium and for the steps, on top of the request's own time limit.
 const EXTRA_TIME: Duration = Duration::from_secs(45);
 

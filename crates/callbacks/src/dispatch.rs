@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use model::Event;
 use net::Reach;
-use store::events::{Follower, Scope};
+use store::events::Follower;
 use store::settings;
 use tokio::sync::mpsc;
 use tokio::time::{MissedTickBehavior, interval, sleep};
@@ -70,7 +70,7 @@ impl Dispatcher {
         let db = self.callbacks.db.clone();
         let now = store::events::latest_seq(&db).await?;
         let mut saved = settings::get_or_init(&db, CURSOR_SETTING, now).await?;
-        let mut follower = Follower::start(&db, Scope::All, Some(saved)).await?;
+        let mut follower = Follower::resume(&db, saved).await?;
         let mut handed_out = saved;
         let mut saves = interval(SAVE_CURSOR_EVERY);
         saves.set_missed_tick_behavior(MissedTickBehavior::Delay);

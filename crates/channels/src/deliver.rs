@@ -11,7 +11,7 @@ use store::{Json, Named, Tx, sql, sql_built};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use crate::edit::{Stored, has_public_address};
+use crate::edit::Stored;
 use crate::notice::Notice;
 use crate::send::{Attempt, Failure, Limit, Message};
 use crate::timing::{Timing, rest_after};
@@ -186,7 +186,7 @@ impl Channels {
         let of_account = self.accounts.reach(channel.role).await.map_err(outage)?;
         let reach = if channel.is_public { Reach::Public } else { of_account };
         let cleared = self.sender.fetcher.guard().clear(host, &reach).await?;
-        channel.is_public |= has_public_address(&cleared);
+        channel.is_public |= cleared.has_public_address();
         let message = Message::new(
             message_id.clone(),
             notices.clone(),

@@ -6,7 +6,6 @@ use model::account::{Account, Role};
 use model::channel::{Channel, ChannelDraft};
 use model::id::{AccountId, ChannelId};
 use model::{Caller, Event, Problem, Timestamp};
-use net::Reach;
 use store::{FromRow, Json, Named, Row, Target, sql, sql_built};
 
 use crate::send::new_signing_secret;
@@ -17,7 +16,6 @@ use crate::{Channels, no_such_channel, template};
 const MOST_PER_ACCOUNT: usize = 200;
 const NAME_LIMIT_CHARS: usize = 100;
 const ADDRESS_LIMIT_BYTES: usize = 4096;
-const LOOKUP_PATIENCE: Duration = Duration::from_secs(2);
 
 pub(crate) struct Stored {
     pub id: ChannelId,
@@ -105,7 +103,7 @@ impl Channels {
     }
 
     pub async fn create(&self, caller: &Caller, draft: ChannelDraft) -> Result<Channel, Problem> {
-        self.insert(caller, draft, LOOKUP_PATIENCE).await
+        self.insert(caller, draft, net::Clearance::PATIENCE).await
     }
 
     /// For imports: the name of the channel that is equal to `draft`, made if there is none.
@@ -198,7 +196,7 @@ impl Channels {
         let is_public = if keeps_address {
             before.is_public
         } else {
-            self.is_public(account, &target, LOOKUP_PATIENCE).await?
+            self.is_public(account, &target, net::Clearance::PATIENCE).await?
         };
         let mut tx = self.db.begin().await?;
         let update = sql(
@@ -282,14 +280,9 @@ impl Channels {
             return Ok(target.is_hosted);
         }
         let reach = self.accounts.reach(account.role).await?;
-        let cleared =
-            self.sender.fetcher.guard().preflight(&target.url, &reach, LOOKUP_PATIENCE).await;
+        let cleared = self.sender.fetcher.guard().preflight(&target.url, &reach, patience).await;
         Ok(cleared
             .map_err(|refusal| Problem::invalid("url", refusal))?
-            .is_some_and(|cleared| has_public_address(&cleared)))
+            .is_some_and(|cleared| cleared.has_public_address()))
     }
-}
-
-pub(crate) fn has_public_address(cleared: &net::Clearance) -> bool {
-    cleared.addresses.iter().any(|address| Reach::Public.check(*address).is_ok())
 }

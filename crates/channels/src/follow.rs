@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use model::{Event, Timestamp};
-use store::events::{Follower, Logged, Scope};
+use store::events::{Follower, Logged};
 use store::{Json, ROWS_PER_STATEMENT, settings, sql};
 use tokio::time::{Instant, timeout_at};
 
@@ -52,7 +52,7 @@ impl Channels {
 
     async fn follow_from_cursor(&self) -> store::Result<Infallible> {
         let mut saved = settings::get(&self.db, CURSOR).await?.unwrap_or(0);
-        let mut follower = Follower::start(&self.db, Scope::All, Some(saved)).await?;
+        let mut follower = Follower::resume(&self.db, saved).await?;
         loop {
             let mut events = vec![follower.next().await?];
             let until = Instant::now() + GATHER_FOR;

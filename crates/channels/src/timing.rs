@@ -16,13 +16,6 @@ pub(crate) struct Timing {
     zone: TimeZone,
 }
 
-fn minute_of_day(text: &str) -> Option<i64> {
-    let (hour, minute) = text.trim().split_once([':', '.']).unwrap_or((text.trim(), "0"));
-    let (hour, minute): (u8, u8) = (hour.parse().ok()?, minute.parse().ok()?);
-    let minutes = i64::from(hour) * 60 + i64::from(minute);
-    (minute < 60 && minutes <= DAY_MINUTES).then_some(minutes % DAY_MINUTES)
-}
-
 impl Timing {
     pub fn new(draft: &ChannelDraft) -> Result<Self, Problem> {
         let digest_minutes = draft.digest_minutes.map(i64::from);
@@ -33,9 +26,7 @@ impl Timing {
             ));
         }
         let quiet = draft.quiet_hours.as_deref().map(|hours| {
-            let span = hours
-                .split_once(['-', '–'])
-                .and_then(|(from, until)| minute_of_day(from).zip(minute_of_day(until)));
+            let span = model::part_of_day(hours).map(|(from, until)| (from.into(), until.into()));
             let unreadable = || {
                 Problem::invalid(
                     "quiet_hours",

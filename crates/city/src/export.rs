@@ -9,6 +9,7 @@ use atlas::streets::Way;
 use atlas::{Prefix, hilbert};
 use futures::{Stream, StreamExt, stream};
 use model::Problem;
+use model::spreadsheet::guarded;
 use quick_xml::escape::escape;
 use serde_json::{Value, json};
 use world::{ListedBuilding, Viewer};
@@ -114,18 +115,13 @@ impl Format {
                 let mut builder = csv::WriterBuilder::new();
                 let mut rows = builder.terminator(csv::Terminator::CRLF).from_writer(Vec::new());
                 for record in records {
-                    rows.write_record(COLUMNS.map(|column| inert(text_of(&record[column]))))?;
+                    rows.write_record(COLUMNS.map(|column| guarded(&text_of(&record[column]))))?;
                 }
                 return Ok(rows.into_inner().map_err(|error| error.into_error())?);
             }
         };
         Ok(text.into_bytes())
     }
-}
-
-/// A spreadsheet runs a cell that starts like a formula.
-fn inert(cell: String) -> String {
-    if cell.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{cell}") } else { cell }
 }
 
 fn element(record: &Record) -> String {

@@ -10,19 +10,10 @@ pub const LONGEST_BYTES: usize = 2048;
 const MOST_SEGMENTS: usize = 32;
 const MOST_EQUAL_SEGMENTS: usize = 3;
 const MOST_EQUAL_PARAMETERS: usize = 6;
-const SESSION_NAMES: [&str; 9] = [
-    "phpsessid",
-    "jsessionid",
-    "sessionid",
-    "session_id",
-    "sessid",
-    "cfid",
-    "cftoken",
-    "oscsid",
-    "zenid",
-];
+const SESSION_NAMES: [&str; 7] =
+    ["phpsessid", "jsessionid", "sessid", "cfid", "cftoken", "oscsid", "zenid"];
 /// These also name articles and conference sessions, so they count only with a long value.
-const DOUBTFUL_SESSION_NAMES: [&str; 2] = ["sid", "session"];
+const DOUBTFUL_SESSION_NAMES: [&str; 4] = ["sid", "session", "sessionid", "session_id"];
 const CLICK_NAMES: [&str; 3] = ["gclid", "fbclid", "msclkid"];
 
 /// The scheme with the host and port, and then the path with the query.

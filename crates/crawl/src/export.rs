@@ -2,6 +2,8 @@
 
 use model::Problem;
 use model::robot::{Chart, Finding, Report};
+use model::spreadsheet::guarded;
+use quick_xml::escape::escape;
 use serde::Deserialize;
 
 use crate::kinds::Kind;
@@ -46,30 +48,22 @@ fn csv(rows: &[Finding]) -> csv::Result<Vec<u8>> {
     writer.write_record([
         "url", "title", "kind", "pages", "depth", "status", "size", "note", "score",
     ])?;
-    let text = |cell: &str| match cell.starts_with(watchlists::FORMULA_STARTS) {
-        true => format!("'{cell}"),
-        false => cell.into(),
-    };
     for row in rows {
         let Finding { url, title, kind, pages, depth, status, size, note, score } = row;
         let pages = pages.join(" ");
         writer.serialize((
-            text(url),
-            text(title),
+            guarded(url),
+            guarded(title),
             kind,
             pages,
             depth,
             status,
             size,
-            text(note),
+            guarded(note),
             score,
         ))?;
     }
     writer.into_inner().map_err(|error| error.into_error().into())
-}
-
-fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
 fn link(url: &str, text: &str) -> String {

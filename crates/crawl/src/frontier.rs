@@ -72,6 +72,8 @@ struct Node {
     forwards: u8,
     dated_run: u8,
     is_dated: bool,
+    /// It has been counted as a trap, though a shorter way to it may still be found.
+    was_too_far: bool,
     public_only: bool,
     state: State,
 }
@@ -204,7 +206,8 @@ impl Frontier {
                     continue;
                 }
                 if new.forwards > MOST_FORWARDS || new.dated_run > MOST_DATED {
-                    self.traps += u64::from(old.state == State::Met);
+                    self.traps += u64::from(old.state == State::Met && !old.was_too_far);
+                    self.nodes[target.0 as usize].was_too_far = true;
                     continue;
                 }
                 self.place(target, new);
@@ -286,6 +289,7 @@ impl Frontier {
             forwards: 0,
             dated_run: 0,
             is_dated: address::is_dated(url),
+            was_too_far: false,
             public_only: true,
             state: if is_trap { State::Trap } else { State::Met },
         });

@@ -41,6 +41,8 @@ pub static KINDS: &[Kind] = &[
     kind("pdf", &["document"], &["pdf"], &["application/pdf"]),
     kind("document", &[], &["doc", "docx", "xls", "xlsx", "ppt", "pptx", "odt", "ods", "odp", "rtf", "epub", "ps"], &["application/msword", "application/vnd.openxml", "application/vnd.oasis", "application/epub"]),
     kind("archive", &[], &["zip", "tar", "tgz", "7z", "rar", "xz", "iso", "dmg", "exe"], &["application/zip", "application/x-tar"]),
+    kind("css", &[], &["css"], &["text/css"]),
+    kind("script", &[], &["js", "mjs"], &["text/javascript", "application/javascript"]),
     kind("rss", &["feed"], &["rss"], &["application/rss+xml"]),
     kind("atom", &["feed"], &["atom"], &["application/atom+xml"]),
     kind("feed", &[], &[], &["application/feed+json"]),

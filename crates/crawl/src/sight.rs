@@ -187,6 +187,10 @@ impl<'a> Reader<'_, 'a> {
             b"link" if tag.has_word("rel", "alternate") && stated_kind(tag).is_some() => {
                 self.element(tag, "href", Relation::Embedded, None);
             }
+            b"link" if tag.has_word("rel", "stylesheet") => {
+                self.element(tag, "href", Relation::Embedded, Kind::named("css"));
+            }
+            b"script" => _ = self.element(tag, "src", Relation::Embedded, Kind::named("script")),
             b"base" if self.base.is_none() => self.base = tag.attribute("href"),
             b"meta" if tag.has_word("name", "robots") => {
                 self.sight.obey(tag.raw("content").unwrap_or_default());

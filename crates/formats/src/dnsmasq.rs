@@ -30,6 +30,10 @@ pub(crate) fn read(input: &mut dyn BufRead, sink: &mut dyn Sink) -> Result<(), E
             (Some(address), None) if fields::is_dotted_name(answer) => (answer, address),
             _ => return Ok(()),
         };
+        // That is how a blocked name is answered.
+        if address.is_unspecified() {
+            return Ok(());
+        }
         // One look-up is one hit, however many addresses answer it.
         let hits = u64::from(name == question && address.is_ipv4() && answering != name);
         if hits > 0 {

@@ -11,7 +11,7 @@ use crate::{Error, Sighting, Sink};
 // Without case, spaces or punctuation, and best first.
 const ADDRESS: &str =
     "ip ipaddress ipv4 ipv4address address ipaddr addr addresses ips serverip clientip";
-const NAME: &str = "hostname fqdn dnsname names host domain domainname hostnames name url site ptr";
+const NAME: &str = "hostname fqdn dnsname names host domain domainname hostnames url name site ptr";
 const HITS: &str = "hits visitcount visits requests count";
 const TIME: &str = "lastseen timestamp time datetime date";
 
@@ -47,6 +47,8 @@ struct Columns {
     hits: Option<usize>,
     time: Option<usize>,
     kind: Option<usize>,
+    /// A column headed just "name" may hold descriptions.
+    label: Option<usize>,
 }
 
 impl Columns {
@@ -61,6 +63,7 @@ impl Columns {
             hits: find(HITS),
             time: find(TIME),
             kind: find("kind"),
+            label: find("name"),
         };
         let has_data = Self::holding(cells).is_some();
         (columns.address.or(columns.name).is_some() && !has_data).then_some(columns)
@@ -94,7 +97,11 @@ impl Columns {
         let host = names.filter(|names| names.contains("://")).and_then(Host::of_url);
         let names = match &host {
             Some(host) => host.sighting().name,
-            None => names,
+            None => names.filter(|names| {
+                let is_description =
+                    names.contains(' ') && !values(names).all(fields::is_dotted_name);
+                !(is_description && self.label.is_some() && self.label == self.name)
+            }),
         };
         let names =
             values(names.unwrap_or_default()).filter(|name| fields::address(name).is_none());

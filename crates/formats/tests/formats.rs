@@ -33,6 +33,16 @@ fn read(bytes: &[u8], hints: Hints<'_>) -> Result<String, Error> {
 }
 
 const CASES: &[(&str, &str)] = &[
+    ("name,url\nExample Site,https://shop.example/a\n", "shop.example - 0"),
+    (
+        "name,ip\nLiving room TV,192.168.1.5\nnas,192.168.1.6\n",
+        "- 192.168.1.5 0 | nas 192.168.1.6 0",
+    ),
+    (
+        "Jan  2 10:00:00 dnsmasq[1]: gravity blocked ads.example is 0.0.0.0\n\
+         Jan  2 10:00:01 dnsmasq[1]: reply shop.example is 192.0.2.1\n",
+        "shop.example 192.0.2.1 1",
+    ),
     (
         "192.0.2.1 - - [02/Jan/1970:01:00:01 +0100] \"GET / HTTP/1.1\" 200 5\noops\n\
          shop.example:443 192.0.2.2 - bo [02/Jan/1970:00:00:02 +0000] \"GET /[x]\" 200 5 \"-\" \"é\"\n\

@@ -51,6 +51,10 @@ impl Caller {
         }
     }
 
+    pub fn is_peer(&self) -> bool {
+        matches!(self, Self::Account(account) if account.role == Role::Peer)
+    }
+
     pub fn person_id(&self) -> Option<AccountId> {
         self.person().ok().map(|account| account.id)
     }

@@ -17,6 +17,7 @@ pub mod robot;
 pub mod rules;
 pub mod search;
 pub mod settings;
+pub mod spreadsheet;
 pub mod status;
 pub mod survey;
 mod time;
@@ -28,7 +29,7 @@ pub use account::Caller;
 pub use event::{Event, Frame};
 pub use listing::{Listing, Paging};
 pub use problem::Problem;
-pub use time::Timestamp;
+pub use time::{Timestamp, part_of_day};
 
 /// `1234567` as `1,234,567`.
 pub fn thousands(number: u64) -> String {
@@ -42,8 +43,15 @@ pub fn thousands(number: u64) -> String {
 pub fn counted(count: u64, noun: &str) -> String {
     let ending = match count {
         1 => "",
-        _ if noun.ends_with('s') => "es",
+        _ if noun.ends_with('s') || noun.ends_with("ch") => "es",
         _ => "s",
     };
     format!("{} {noun}{ending}", thousands(count))
+}
+
+/// Whether the character is of a script that puts no spaces between words.
+pub fn is_unspaced(character: char) -> bool {
+    matches!(character as u32,
+        0x0E00..=0x0EFF | 0x1780..=0x17FF | 0x3040..=0x30FF | 0x3400..=0x9FFF | 0xF900..=0xFAFF
+        | 0xFF66..=0xFF9F | 0x20000..=0x323AF)
 }

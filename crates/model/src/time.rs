@@ -83,6 +83,19 @@ impl<'de> Deserialize<'de> for Timestamp {
     }
 }
 
+/// `22:00-07:00` or `9-17.30`, as the minutes since midnight at which it starts and ends.
+pub fn part_of_day(text: &str) -> Option<(u16, u16)> {
+    const DAY_MINUTES: u16 = 24 * 60;
+    let minutes = |time: &str| {
+        let (hour, minute) = time.trim().split_once([':', '.']).unwrap_or((time.trim(), "0"));
+        let (hour, minute): (u8, u8) = (hour.parse().ok()?, minute.parse().ok()?);
+        let minutes = u16::from(hour) * 60 + u16::from(minute);
+        (minute < 60 && minutes <= DAY_MINUTES).then_some(minutes % DAY_MINUTES)
+    };
+    let (from, until) = text.split_once(['-', '–'])?;
+    minutes(from).zip(minutes(until))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

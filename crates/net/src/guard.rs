@@ -27,9 +27,9 @@ pub enum DialError {
 }
 
 fn resolved_from(host: &str) -> String {
-    match host.trim_matches(['[', ']']).parse::<IpAddr>() {
-        Ok(_) => String::new(),
-        Err(_) => format!("{host} is not allowed: "),
+    match crate::literal_address(host) {
+        Some(_) => String::new(),
+        None => format!("{host} is not allowed: "),
     }
 }
 
@@ -55,6 +55,13 @@ pub struct Clearance {
 }
 
 impl Clearance {
+    /// How long a form waits for a look-up before it takes the address unseen.
+    pub const PATIENCE: Duration = Duration::from_secs(2);
+
+    pub fn has_public_address(&self) -> bool {
+        self.addresses.iter().any(|address| Reach::Public.check(*address).is_ok())
+    }
+
     pub(crate) fn judge(
         host: &str,
         addresses: Vec<IpAddr>,

@@ -13,7 +13,10 @@ pub use fetch::{
 };
 pub use guard::{Clearance, DialError, Guard};
 pub use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header};
-pub use page_address::{AddressError, is_host_name, is_local_name, parse_page_address};
+pub use page_address::{
+    AddressError, LONGEST_ADDRESS_BYTES, is_host_name, is_local_name, literal_address,
+    parse_page_address,
+};
 pub use reach::{Reach, Refusal};
 pub use resolver::{LookupError, Resolver};
 pub use url::Url;

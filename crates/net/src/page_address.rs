@@ -5,7 +5,7 @@ use std::net::Ipv6Addr;
 use url::{Host, ParseError, Url};
 
 /// RFC 9110 asks servers to accept 8,000 octets; few take more.
-const LONGEST_ADDRESS_BYTES: usize = 8000;
+pub const LONGEST_ADDRESS_BYTES: usize = 8000;
 
 /// Suffixes that no public certificate can cover (RFC 6761, 6762 and 8375, and common use).
 const LOCAL_SUFFIXES: [&str; 6] =
@@ -16,7 +16,7 @@ const LOCAL_SUFFIXES: [&str; 6] =
 pub enum AddressError {
     #[error("Type a page address, such as example.org/news.")]
     Empty,
-    #[error("This address is longer than {LONGEST_ADDRESS_BYTES} characters.")]
+    #[error("This address is longer than {LONGEST_ADDRESS_BYTES} bytes.")]
     TooLong,
     #[error("“{0}:” addresses are not supported. Use one that starts with http:// or https://.")]
     UnsupportedScheme(String),
@@ -103,4 +103,9 @@ pub fn is_host_name(name: &str) -> bool {
             && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
     };
     name.len() <= 254 && name.strip_suffix('.').unwrap_or(name).split('.').all(is_label)
+}
+
+/// The address that `host` spells out, with or without the brackets of a URL.
+pub fn literal_address(host: &str) -> Option<std::net::IpAddr> {
+    host.trim_matches(['[', ']']).parse().ok()
 }

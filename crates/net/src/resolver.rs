@@ -102,7 +102,7 @@ fn asking_only(server: SocketAddr) -> ResolverBuilder<TokioRuntimeProvider> {
 
 /// Address literals, and `localhost` with the names under it (RFC 6761, section 6.3).
 pub(crate) fn known_without_asking(host: &str) -> Option<Vec<IpAddr>> {
-    if let Ok(address) = host.trim_matches(['[', ']']).parse::<IpAddr>() {
+    if let Some(address) = crate::literal_address(host) {
         return Some(vec![address.to_canonical()]);
     }
     let last_label = host.trim_end_matches('.').rsplit('.').next()?;

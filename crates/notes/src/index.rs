@@ -14,7 +14,7 @@ use xmlql::{Builder, Constraint};
 use crate::read::{NOTE_COLUMNS, note_of};
 use crate::{Notes, Result, render, title};
 
-const KIND: &str = "note";
+pub(crate) const KIND: &str = "note";
 const DOCUMENT_LIMIT_BYTES: usize = 256 << 20;
 const PAUSE: Duration = Duration::from_millis(250);
 
@@ -35,6 +35,24 @@ impl Notes {
                 return;
             }
         }
+    }
+
+    /// Notes stored by an earlier version may have addresses in their titles that it did not see.
+    pub async fn hide_private(&self) -> Result<()> {
+        let dotted = sql("SELECT title FROM note_pages WHERE NOT private AND title LIKE '%.%.%.%'");
+        for title in dotted.all::<String>(&self.db).await? {
+            if title::is_private(&title) {
+                let mut tx = self.db.begin().await?;
+                for update in [
+                    "UPDATE note_pages SET private = TRUE, is_indexed = FALSE WHERE title = $1",
+                    "UPDATE note_revisions SET private = TRUE WHERE title = $1",
+                ] {
+                    sql(update).bind(&title).execute(&mut tx).await?;
+                }
+                tx.commit().await?;
+            }
+        }
+        Ok(())
     }
 
     /// False if there were none left.
@@ -134,10 +152,7 @@ impl search::OwnDocument for Notes {
 /// `cyberscape:note?title=TITLE`.
 impl watch::BuiltIn for Notes {
     fn text<'a>(&'a self, caller: &'a Caller, url: &'a Url) -> BoxFuture<'a, Result<String>> {
-        let title = url
-            .query_pairs()
-            .find(|(name, _)| name == "title")
-            .map(|(_, title)| title.into_owned());
+        let title = watch::parameter(url, "title");
         Box::pin(async move {
             let title = title.ok_or_else(|| {
                 Problem::invalid("url", "Write it as cyberscape:note?title=TITLE.")

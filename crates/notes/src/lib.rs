@@ -56,6 +56,8 @@ impl Notes {
 
     /// Keeps the search index and the peers up to date, for ever.
     pub async fn run(self) {
+        // A failure of storage is in the log already.
+        _ = self.hide_private().await;
         tokio::join!(self.keep_indexed(), self.keep_peers_in_sync());
     }
 }

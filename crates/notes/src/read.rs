@@ -96,11 +96,17 @@ impl Notes {
         if let Some(account) = caller.person_id().filter(|_| !words.is_empty()) {
             let phrases: Vec<_> = words.split_whitespace().map(String::from).collect();
             let reader = text_index::Reader::Member(account);
-            let found = text_index::search(&self.db, reader, &phrases, TEXT_HITS).await?;
-            with_words.extend(found.into_iter().filter(|it| it.kind == "note").map(|it| it.title));
+            let found = text_index::search(
+                &self.db,
+                reader,
+                text_index::Among::Kind(crate::index::KIND),
+                &phrases,
+                TEXT_HITS,
+            )
+            .await?;
+            with_words.extend(found.into_iter().map(|it| it.title));
         }
-        let pattern =
-            format!("%{}%", words.replace('!', "!!").replace('%', "!%").replace('_', "!_"));
+        let pattern = format!("%{}%", store::like_literal(words));
         let query = sql_built(format!(
             "SELECT id, title, clash FROM note_pages WHERE {HAS_TEXT} AND ($1 OR NOT private) AND (clash OR NOT $2)
              AND id < $3 AND (lower(title) LIKE lower($4) ESCAPE '!' OR title IN ($rows)) ORDER BY id DESC LIMIT $5"

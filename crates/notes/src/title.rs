@@ -41,8 +41,12 @@ pub(crate) fn is_private(title: &str) -> bool {
     let is_local = |word: &str| word == "localhost" || is_name(word) && net::is_local_name(word);
     let title = title.to_lowercase();
     let words = title.split(|c: char| !c.is_alphanumeric() && !".-_".contains(c));
+    let numbers = title.split(|c: char| !c.is_ascii_digit() && c != '.');
     title.split([' ', '/', '[', ']', '(', ')']).any(is_address)
-        || words.map(|word| word.trim_matches('.')).any(|word| is_address(word) || is_local(word))
+        || words
+            .chain(numbers)
+            .map(|word| word.trim_matches('.'))
+            .any(|word| is_address(word) || is_local(word))
 }
 
 /// Where the app shows the note.

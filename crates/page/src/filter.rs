@@ -8,7 +8,7 @@ use model::rules::{Amount, Report, Rules};
 
 use crate::lines::split_addresses;
 use crate::pattern::Pattern;
-use crate::{RuleError, offer};
+use crate::{MAX_NODES, MAX_TEXT_BYTES, RuleError, Unreadable, offer};
 
 const MAX_LIST_ENTRIES: usize = 200;
 
@@ -81,15 +81,19 @@ impl Filter {
     }
 
     /// A line for each match of the `extract` patterns, in the order of the text.
-    pub fn extract(&self, text: &str) -> String {
-        let mut matches: Vec<_> =
-            self.extract.iter().flat_map(|pattern| pattern.parts(text)).collect();
+    pub fn extract(&self, text: &str) -> Result<String, Unreadable> {
+        let found = self.extract.iter().flat_map(|pattern| pattern.parts(text));
+        let mut matches: Vec<_> = found.take(MAX_NODES + 1).collect();
+        let bytes: usize = matches.iter().flatten().map(Range::len).sum();
+        if matches.len() > MAX_NODES || bytes > MAX_TEXT_BYTES {
+            return Err(Unreadable::TooLarge);
+        }
         matches.retain(|parts| !parts.is_empty());
         matches.sort_by_key(|parts| parts[0].start);
         let line = |parts: Vec<Range<usize>>| {
             parts.into_iter().map(|part| text[part].trim()).collect::<Vec<_>>().join(" ")
         };
-        matches.into_iter().map(line).collect::<Vec<_>>().join("\n")
+        Ok(matches.into_iter().map(line).collect::<Vec<_>>().join("\n"))
     }
 
     /// Applies the rules that work line by line.

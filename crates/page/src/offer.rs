@@ -121,7 +121,9 @@ fn declared_amount(text: &str) -> Option<Amount> {
     plain.map(Amount::from).or_else(|| written_amount(text))
 }
 
-const NUMBER: &str = r"[0-9]+(?:[.,'’\s][0-9]{3})*(?:[.,][0-9]+)?";
+/// Four digits after a mark are a fraction, whose first three would pass for thousands.
+const NUMBER: &str =
+    r"(?:[0-9]+(?:[.,'’\s][0-9]{3})*[.,][0-9]{4,}|[0-9]+(?:[.,'’\s][0-9]{3})*(?:[.,][0-9]+)?)";
 
 /// The first number in the text, written `1,299.00`, `1.299,00` or `1 299`.
 fn written_amount(text: &str) -> Option<Amount> {
@@ -135,10 +137,15 @@ fn written_amount(text: &str) -> Option<Amount> {
 
 /// The price in a compared text: the first number beside a currency, or else the first number.
 pub(crate) fn price_in(text: &str) -> Option<Amount> {
-    let priced =
-        regex!(format!(r"\p{{Sc}} ?{NUMBER}|{NUMBER} ?(?:\p{{Sc}}|EUR|USD|GBP|CHF|zł|kr|円|元)"));
+    // In "Model 15 $799" the sign belongs to what follows it.
+    let priced = regex!(format!(
+        r"{NUMBER} \p{{Sc}}({NUMBER})|\p{{Sc}} ?{NUMBER}|{NUMBER} ?(?:\p{{Sc}}|EUR|USD|GBP|CHF|zł|kr|円|元)"
+    ));
     let lines = || text.lines().map(|line| split_addresses(line).0);
-    let beside_currency = lines().find_map(|line| written_amount(priced.find(line)?.as_str()));
+    let beside_currency = lines().find_map(|line| {
+        let found = priced.captures(line)?;
+        written_amount(found.get(1).or(found.get(0))?.as_str())
+    });
     beside_currency.or_else(|| lines().find_map(written_amount))
 }
 

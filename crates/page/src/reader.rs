@@ -10,6 +10,8 @@ use crate::noise::{Base, Sieve, is_mostly_noise};
 use crate::select::{Piece, Selection};
 use crate::{Fetched, RuleError, Unreadable, decode, failure, json, kind_of, offer, xml};
 
+const MAX_TITLE_CHARS: usize = 300;
+
 /// A page as it is compared.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reading {
@@ -92,13 +94,14 @@ impl Reader {
         if self.price_only {
             reading.text = offer::as_text(reading.offer.as_ref().ok_or(Unreadable::NoOffer)?);
         } else if self.filter.extracts() {
-            reading.text = self.filter.extract(&reading.text);
+            reading.text = self.filter.extract(&reading.text)?;
         }
         reading.text = self.filter.apply(reading.text);
         if self.filter.has_thresholds() && !self.price_only {
             let price = offer::price_in(&reading.text);
             reading.offer = price.map(|_| Offer { price, ..reading.offer.unwrap_or_default() });
         }
+        reading.title = reading.title.map(|title| title.chars().take(MAX_TITLE_CHARS).collect());
         reading.set_aside = sieve.into_log();
         Ok(reading)
     }

@@ -84,6 +84,14 @@ pub(crate) fn feed_title(document: &Document) -> Option<String> {
     Some(title.trim().to_owned()).filter(|title| !title.is_empty())
 }
 
+/// Whether it is, or is part of, one of several records alike.
+fn is_in_list(node: NodeRef) -> bool {
+    std::iter::successors(Some(node), NodeRef::parent).any(|record| {
+        let neighbours = [record.prev_element_sibling(), record.next_element_sibling()];
+        neighbours.into_iter().flatten().any(|other| other.node_name() == record.node_name())
+    })
+}
+
 pub(crate) struct Writer<'a, 's> {
     pub lines: &'a mut Lines<'s>,
     pub base: &'a Base,
@@ -113,7 +121,7 @@ impl Writer<'_, '_> {
         }
         self.lines.end_line();
         if scope == Scope::Page || (is_leaf && text.trim().is_empty()) {
-            self.write_label(&element, !text.trim().is_empty());
+            self.write_label(node, &element, !text.trim().is_empty());
         }
         if !is_leaf {
             return node
@@ -130,13 +138,13 @@ impl Writer<'_, '_> {
         Ok(())
     }
 
-    fn write_label(&mut self, element: &Element, has_text: bool) {
+    fn write_label(&mut self, node: NodeRef, element: &Element, has_text: bool) {
         self.lines.push_text(&element.name.local);
         let mut attributes: Vec<_> =
             element.attrs.iter().filter(|a| !a.name.local.starts_with("xmlns")).collect();
         attributes.sort_by_key(|attribute| &*attribute.name.local);
         for Attr { name, value } in attributes {
-            let noise = noise_in_field(&name.local);
+            let noise = noise_in_field(&name.local).filter(|_| !is_in_list(node));
             if !noise.is_some_and(|kind| self.lines.sieve().set_aside(kind, value)) {
                 self.lines.push_text(&format!(" {}=", &*name.local));
                 self.write_value(value);
@@ -164,7 +172,7 @@ impl Writer<'_, '_> {
         if is_feed_date {
             Some(NoiseKind::Clock)
         } else {
-            noise_in_field(name).filter(|_| depth <= 2)
+            noise_in_field(name).filter(|_| depth <= 2 && !is_in_list(node))
         }
     }
 }

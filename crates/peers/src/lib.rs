@@ -5,12 +5,13 @@ mod identity;
 
 use std::sync::{Arc, LazyLock};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use hyper_util::client::proxy::matcher::Matcher;
 pub use identity::Identity;
 use model::id::PeerId;
 use model::peer::{NewPeer, PeerSummary};
 use model::{Caller, Problem};
-use net::{Fetcher, HeaderValue, Proxy, Reach, Request, Url, header};
+use net::{Fetcher, HeaderValue, Proxy, Reach, Reply, Request, Url, header};
 use store::{Db, sql};
 use tokio::sync::OnceCell;
 
@@ -58,7 +59,30 @@ impl Peer {
 fn proxy_from_environment(url: &Url) -> Option<String> {
     static RULES: LazyLock<Matcher> = LazyLock::new(Matcher::from_env);
     let found = RULES.intercept(&url.as_str().parse().ok()?)?;
-    Some(found.uri().to_string())
+    let mut proxy = Url::parse(&found.uri().to_string()).ok()?;
+    // The matcher takes the name and password out of the address.
+    let basic = found.basic_auth().and_then(|value| value.to_str().ok()?.strip_prefix("Basic "));
+    let basic = basic.and_then(|basic| String::from_utf8(BASE64_STANDARD.decode(basic).ok()?).ok());
+    if let Some((user, password)) =
+        basic.as_deref().and_then(|basic| basic.split_once(':')).or(found.raw_auth())
+    {
+        let escaped = |text: &str| text.replace('%', "%25");
+        proxy.set_username(&escaped(user)).ok()?;
+        proxy.set_password(Some(&escaped(password))).ok()?;
+    }
+    Some(proxy.into())
+}
+
+/// Sends a [`Peer::request`]. Whatever goes wrong, it is the peer that is unavailable.
+pub async fn call(fetcher: &Fetcher, request: &Request) -> Result<Reply, Problem> {
+    let reply =
+        fetcher.fetch(request).await.map_err(|error| Problem::Unavailable(error.to_string()))?;
+    if reply.status.is_success() {
+        return Ok(reply);
+    }
+    let problem: serde_json::Value = serde_json::from_slice(&reply.body).unwrap_or_default();
+    let detail = problem["detail"].as_str().unwrap_or_default().replace(char::is_control, " ");
+    Err(Problem::Unavailable(format!("It answered {}. {detail:.300}", reply.status)))
 }
 
 impl Peers {

@@ -132,7 +132,7 @@ impl Crawler {
             note += &format!("; {} {what}", thousands(count));
         }
         if let Some(limit) = self.limit_reached().filter(|_| self.frontier.waiting() > 0) {
-            note += &format!(". Stopped at the limit of {limit}");
+            note += &format!(". Stopped at the limit of {}", model::counted(limit.0, limit.1));
         }
         let total = (pages + self.frontier.waiting()).min(self.plan().request.max_pages.into());
         Progress { done: pages, total: Some(total), note: note + "." }
@@ -159,15 +159,20 @@ impl Crawler {
         allowed.saturating_sub(self.tally().elapsed)
     }
 
-    fn limit_reached(&self) -> Option<&'static str> {
+    /// With its unit.
+    fn limit_reached(&self) -> Option<(u64, &'static str)> {
         let request = &self.plan().request;
         let limits = [
-            (self.tally.pages >= request.max_pages.into(), "pages"),
-            (request.max_bytes.is_some_and(|most| self.tally.bytes >= most), "bytes"),
-            (self.found.len() >= MOST_FINDINGS, "250,000 results"),
-            (self.time_left().is_zero(), "time"),
+            (self.tally.pages, request.max_pages.into(), "page"),
+            (self.tally.bytes, request.max_bytes.unwrap_or(u64::MAX), "byte"),
+            (self.found.len() as u64, MOST_FINDINGS as u64, "result"),
+            (
+                self.tally().elapsed.as_secs(),
+                request.max_seconds.map_or(u64::MAX, u64::from),
+                "second",
+            ),
         ];
-        limits.into_iter().find(|(is_reached, _)| *is_reached).map(|(_, limit)| limit)
+        limits.into_iter().find(|(used, most, _)| used >= most).map(|(_, most, unit)| (most, unit))
     }
 
     fn hand_out(&mut self) {

@@ -142,7 +142,9 @@ impl Hosts {
         }
         let asked = host.asked_pause.max(host.rules.as_ref().map_or(Duration::ZERO, |r| r.delay));
         if asked > LONGEST_PAUSE {
-            return Err(Refused::Unwanted("The site asks for a pause of over 5 minutes.".into()));
+            return Err(Refused::Unwanted(
+                "The site asks for a pause of over 5 minutes, so it is left alone.".into(),
+            ));
         }
         let pause = asked.max(self.delay);
         if let Some(last) = host.last_reply.filter(|last| last.elapsed() < pause) {

@@ -34,9 +34,9 @@ pub struct LinksWanted {
 /// Whether an address shows by itself that it is not on the Internet.
 fn looks_private(url: &str) -> bool {
     let host = address::host(url);
-    match host.trim_matches(['[', ']']).parse() {
-        Ok(address) => Reach::Public.check(address).is_err(),
-        Err(_) => net::is_local_name(host),
+    match net::literal_address(host) {
+        Some(address) => Reach::Public.check(address).is_err(),
+        None => net::is_local_name(host),
     }
 }
 
@@ -175,8 +175,7 @@ impl Robot {
         let failed =
             |why: String| Failure::Final(format!("{} gave no list. {why}", peer.summary.name));
         let reply =
-            self.fetcher.fetch(&request).await.map_err(|error| failed(error.to_string()))?;
-        reply.successful().map_err(|error| failed(error.to_string()))?;
+            peers::call(&self.fetcher, &request).await.map_err(|why| failed(why.to_string()))?;
         serde_json::from_slice(&reply.body).map_err(|error| failed(error.to_string()))
     }
 }

@@ -190,7 +190,15 @@ impl Visitor {
         let mut sight = Sight::of(fetched, self.plan.reads_text());
         for directives in reply.headers.get_all("x-robots-tag") {
             let directives = directives.to_str().unwrap_or_default();
-            let (agent, rules) = directives.split_once(':').unwrap_or(("", directives));
+            // Rules such as `max-snippet:-1` have a colon too.
+            let is_agent = |start: &str| {
+                let start = start.trim().to_ascii_lowercase();
+                !(start.contains([',', ' '])
+                    || start.starts_with("max-")
+                    || start == "unavailable_after")
+            };
+            let for_one = directives.split_once(':').filter(|(start, _)| is_agent(start));
+            let (agent, rules) = for_one.unwrap_or(("", directives));
             if agent.is_empty() || agent.trim().eq_ignore_ascii_case(&self.plan.request.agent) {
                 sight.obey(rules);
             }

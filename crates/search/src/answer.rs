@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::{FutureExt, Stream, StreamExt};
-use model::account::Role;
 use model::search::{Answer, Question, SourceReport, SourceStatus};
 use model::{Caller, Problem};
 use tokio::sync::watch;
@@ -38,6 +37,7 @@ fn inquiry(question: &Question) -> Result<Inquiry, Problem> {
         asked: Asked::parse(&question.query, question.words)?,
         deadline: Instant::now() + timeout.min(LONGEST_TIMEOUT),
         layers_left: question.max_layers.min(MOST_LAYERS),
+        is_watched: false,
     })
 }
 
@@ -76,7 +76,15 @@ pub async fn answer_from_files(
 
 impl Search {
     pub async fn ask(&self, caller: &Caller, question: &Question) -> Result<Answer, Problem> {
-        self.ask_telling(caller, question, None).await
+        self.ask_telling(caller, question, false, None).await
+    }
+
+    pub(crate) async fn ask_watched(
+        &self,
+        caller: &Caller,
+        question: &Question,
+    ) -> Result<Answer, Problem> {
+        self.ask_telling(caller, question, true, None).await
     }
 
     /// The answer so far as each source answers, and last the whole of it.
@@ -88,7 +96,8 @@ impl Search {
         let (search, (sender, answers)) = (self.clone(), futures::channel::mpsc::unbounded());
         let ask = async move {
             let tell = |so_far| _ = sender.unbounded_send(Ok(so_far));
-            _ = sender.unbounded_send(search.ask_telling(&caller, &question, Some(&tell)).await);
+            _ = sender
+                .unbounded_send(search.ask_telling(&caller, &question, false, Some(&tell)).await);
         };
         futures::stream::select(answers, ask.into_stream().filter_map(async |()| None))
     }
@@ -97,10 +106,11 @@ impl Search {
         &self,
         caller: &Caller,
         question: &Question,
+        is_watched: bool,
         progress: Option<Progress<'_>>,
     ) -> Result<Answer, Problem> {
         caller.person()?;
-        let inquiry = inquiry(question)?;
+        let inquiry = Inquiry { is_watched, ..inquiry(question)? };
         let mediator = self.mediator(caller, &inquiry, false).await?;
         let Contribution { parts, whole, report } = tokio::select! {
             biased;
@@ -125,7 +135,7 @@ impl Search {
 
     /// Answers a gateway request, from what the owner shares with peers.
     pub async fn answer_peer(&self, caller: &Caller, request: &[u8]) -> Result<String, Problem> {
-        if !matches!(caller, Caller::Account(account) if account.role == Role::Peer) {
+        if !caller.is_peer() {
             caller.person()?;
             return Err(Problem::Forbidden(
                 "This takes a peer's token, from `cyberscape token --peer NAME`.".into(),

@@ -36,6 +36,8 @@ pub(crate) struct Inquiry {
     pub asked: Asked,
     pub deadline: Instant,
     pub layers_left: u32,
+    /// It is the check of a saved search.
+    pub is_watched: bool,
 }
 
 #[derive(Default)]

@@ -37,19 +37,9 @@ impl Gateway {
         request.limits.body_bytes = OUTPUT_LIMIT_BYTES;
 
         let late = |_| failed(format!("It did not answer within {} ms.", left.as_millis()));
-        let reply = timeout_at(inquiry.deadline, self.fetcher.fetch(&request))
+        let reply = timeout_at(inquiry.deadline, peers::call(&self.fetcher, &request))
             .await
-            .map_err(late)?
-            .map_err(failed)?;
-        if !reply.status.is_success() {
-            let problem: serde_json::Value =
-                serde_json::from_slice(&reply.body).unwrap_or_default();
-            return Err(failed(format!(
-                "It answered {}. {:.300}",
-                reply.status,
-                problem["detail"].as_str().unwrap_or_default()
-            )));
-        }
+            .map_err(late)??;
         let asked = inquiry.asked.clone();
         crate::compute(move || {
             wire::read_response(&reply.body, &asked)

@@ -30,9 +30,7 @@ impl Local {
                 };
                 Ok(Contribution { report, ..Contribution::default() })
             }
-            Asked::Words(words) => {
-                self.search.find_words(&self.caller, words, inquiry.deadline).await
-            }
+            Asked::Words(words) => self.search.find_words(&self.caller, words, inquiry).await,
             Asked::XmlQl(query) => {
                 let load = tokio::time::timeout_at(
                     inquiry.deadline,

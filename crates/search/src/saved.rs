@@ -44,9 +44,7 @@ fn first_fault(sources: &[SourceReport]) -> Option<String> {
 
 impl Search {
     async fn saved_text(&self, caller: &Caller, url: &Url) -> Result<String, Problem> {
-        let parameter = |name: &str| {
-            url.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
-        };
+        let parameter = |name| watch::parameter(url, name);
         let question = Question {
             words: parameter("words").is_some(),
             query: parameter("words").or(parameter("query")).unwrap_or_default(),
@@ -55,15 +53,12 @@ impl Search {
                 .and_then(|layers| layers.parse().ok())
                 .unwrap_or_default(),
         };
-        let answer = self.ask(caller, &question).await?;
+        let answer = self.ask_watched(caller, &question).await?;
         if let Some(fault) = first_fault(&answer.sources) {
             return Err(Problem::Unavailable(format!("The answer is partial. {fault}")));
         }
-        // A saved search is itself a watched page, and must not find itself or its own history.
-        let is_news =
-            |hit: &&Hit| hit.kind != "change" && !(hit.kind == "watched" && hit.url.is_empty());
         let line = |hit: &Hit| [&*hit.title, &hit.url, &hit.server].join(" ").trim().to_owned();
-        let mut lines = Vec::from_iter(answer.hits.iter().filter(is_news).map(line));
+        let mut lines = Vec::from_iter(answer.hits.iter().map(line));
         // A new order of the same hits is no news.
         lines.sort();
         if !question.words {

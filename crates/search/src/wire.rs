@@ -87,6 +87,7 @@ pub(crate) fn read_request(body: &[u8]) -> Result<(Inquiry, bool), Problem> {
                 .map_or(DEFAULT_TIMEOUT, Duration::from_millis)
                 .min(LONGEST_TIMEOUT),
         layers_left: number("maxlayer")?.unwrap_or_default().min(MOST_LAYERS.into()) as u32,
+        is_watched: false,
     };
     Ok((inquiry, setting("parts") == Some("true")))
 }

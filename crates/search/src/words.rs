@@ -2,16 +2,15 @@
 
 use std::time::Duration;
 
-use model::account::Role;
 use model::id::AccountId;
 use model::search::{Hit, SourceReport, SourceStatus};
 use model::{Caller, Problem};
 use regex::{Regex, RegexBuilder};
-use store::text_index::{self, Found, Reader};
+use store::text_index::{self, Among, Found, Reader};
 use tokio::time::{Instant, timeout_at};
 use xmlql::{Document, Part};
 
-use crate::engine::Contribution;
+use crate::engine::{Contribution, Inquiry};
 use crate::{Search, wire};
 
 const HITS: usize = 30;
@@ -50,7 +49,7 @@ impl Search {
         &self,
         caller: &Caller,
         text: &str,
-        deadline: Instant,
+        inquiry: &Inquiry,
     ) -> Result<Contribution, Problem> {
         let phrases = phrases(text);
         let pattern = Vec::from_iter(phrases.iter().map(|phrase| regex::escape(phrase))).join("|");
@@ -61,18 +60,20 @@ impl Search {
             .filter(|_| !phrases.is_empty());
         let any_phrase =
             any_phrase.ok_or_else(|| Problem::invalid("query", "Type a word to search for."))?;
-        let is_peer = matches!(caller, Caller::Account(account) if account.role == Role::Peer);
+        let is_peer = caller.is_peer();
         let shared = if is_peer { self.shared_built_ins().await? } else { Vec::new() };
         let is_open = |name: &str| !is_peer || shared.iter().any(|shared| shared == name);
 
         let mut report = SourceReport::default();
-        if let Some(account) = caller.person_id()
-            && timeout_at(deadline.min(Instant::now() + INDEXING_WAIT), self.index_watches(account))
-                .await
-                .is_err()
-        {
-            (report.status, report.error) =
-                (SourceStatus::Partial, Some("Watched pages are still being indexed.".into()));
+        if let Some(account) = caller.person_id() {
+            let deadline = inquiry.deadline.min(Instant::now() + INDEXING_WAIT);
+            match timeout_at(deadline, self.index_watches(account)).await {
+                Ok(indexed) => indexed?,
+                Err(_) => {
+                    report.status = SourceStatus::Partial;
+                    report.error = Some("Watched pages are still being indexed.".into());
+                }
+            }
         }
         let places = if is_open("world") {
             self.world.suggest(caller.into(), text).await
@@ -83,8 +84,9 @@ impl Search {
             .person_id()
             .map(Reader::Member)
             .or(is_open("notes").then_some(Reader::Peer("note")));
+        let among = if inquiry.is_watched { Among::Originals } else { Among::All };
         let texts = match reader {
-            Some(reader) => text_index::search(&self.db, reader, &phrases, HITS).await?,
+            Some(reader) => text_index::search(&self.db, reader, among, &phrases, HITS).await?,
             None => Vec::new(),
         };
 
@@ -112,19 +114,28 @@ impl Search {
             rows: 1,
             xml: to_xml(&Hit { server: server.clone(), ..hit }),
         };
-        let parts: Vec<_> = places.chain(texts).enumerate().map(part).collect();
+        // A network that merely has the word in its name is less likely meant than one's own pages.
+        let (networks, hosts): (Vec<_>, Vec<_>) = places.partition(|hit| {
+            hit.place.starts_with("AS") && !hit.place.eq_ignore_ascii_case(text.trim())
+        });
+        let parts: Vec<_> =
+            hosts.into_iter().chain(texts).chain(networks).enumerate().map(part).collect();
         report.rows = parts.len() as u64;
         Ok(Contribution { parts, whole: None, report })
     }
 
     /// The work goes on if the future is dropped.
-    pub(crate) async fn index_watches(&self, account: AccountId) {
+    pub(crate) async fn index_watches(&self, account: AccountId) -> Result<(), Problem> {
         let (watches, turn) = (self.watches.clone(), self.indexing.clone());
         let index_some = async move || {
             let _turn = turn.lock().await;
             watches.index_some(account).await
         };
-        _ = tokio::spawn(async move { while index_some().await == Ok(true) {} }).await;
+        let index_all = tokio::spawn(async move {
+            while index_some().await? {}
+            Ok(())
+        });
+        index_all.await.map_err(|crash| Problem::Internal(crash.to_string()))?
     }
 }
 

@@ -192,6 +192,19 @@ async fn a_saved_search_changes_with_its_answer(db: Db) {
     assert!(
         matches!(check().await, Outcome::Changed { excerpt, .. } if excerpt.to_string() == "+ <have>socks</have>\n")
     );
+
+    bench.watch(&["Boots are in."]).await;
+    let pages = question(r#"WHERE <page><text>$t</></> IN "pages" CONSTRUCT <t>$t</>"#);
+    for asked in [pages, Question { words: true, ..question("boots") }] {
+        let id = bench.watches.create(owner, search::saved_watch(&asked)).await.unwrap().summary.id;
+        for outcome in [Outcome::Baseline, Outcome::Unchanged] {
+            assert_eq!(
+                bench.watches.check_now(owner, id).await.unwrap(),
+                outcome,
+                "it finds itself"
+            );
+        }
+    }
 }
 
 #[tokio::test]
@@ -286,5 +299,19 @@ async fn an_outside_table_is_narrowed_in_sql_and_is_never_the_instances_own() {
         assert!(
             ask("NOT $i > 1").await.unwrap_err().to_string().contains("more than 200000 records")
         );
+    }
+}
+
+#[tokio::test]
+async fn a_table_keeps_its_heading_and_all_its_rows() {
+    for (csv, rows) in [
+        (",price\n0,5\n1,7\n", "<r>5</r><r>7</r>"),
+        ("price\n5\n6 | 7\n8,50\n", "<r>5</r><r>6 | 7</r><r>8,50</r>"),
+        ("Stock\n\nitem;price\nkettle;5,50\n", "<r>5,50</r>"),
+    ] {
+        let asked = question(r#"WHERE <row><price>$p</></> IN "stock" CONSTRUCT <r>$p</>"#);
+        let answer =
+            search::answer_from_files(&asked, vec![("stock".into(), csv.into())]).await.unwrap();
+        assert!(answer.xml.contains(rows), "{csv}: {}", answer.xml);
     }
 }

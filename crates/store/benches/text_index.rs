@@ -51,7 +51,8 @@ async fn main() -> store::Result<()> {
     let mut times = Vec::new();
     for query in 0..600 {
         let (phrases, started) = (words.some(1 + query % 3), Instant::now());
-        text_index::search(&db, Reader::Member(AccountId(1)), &phrases, 30).await?;
+        text_index::search(&db, Reader::Member(AccountId(1)), text_index::Among::All, &phrases, 30)
+            .await?;
         times.push(started.elapsed());
     }
     times.sort();

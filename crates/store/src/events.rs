@@ -171,6 +171,16 @@ impl Follower {
         Ok(Self { db: db.clone(), scope, cursor, backlog, behind: true, live })
     }
 
+    /// For a service with a stored cursor, which has no use for a `Reset`: if the cursor is older
+    /// than the log, it gets all that is still kept.
+    pub async fn resume(db: &Db, after: i64) -> Result<Self> {
+        let mut follower = Self::start(db, Scope::All, Some(after)).await?;
+        if let Some(reset) = follower.backlog.pop_front() {
+            follower.cursor = after.min(reset.frame.seq);
+        }
+        Ok(follower)
+    }
+
     /// Cancelling the wait loses nothing, and nor does calling again after an error.
     pub async fn next(&mut self) -> Result<Arc<Logged>> {
         loop {

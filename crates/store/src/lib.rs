@@ -24,7 +24,7 @@ mod value;
 pub use db::{Db, Dialect, Location};
 pub use error::{Error, Result};
 pub use packed::{Packed, pack, unpack};
-pub use query::{Query, ROWS_PER_STATEMENT, Target, sql, sql_built};
+pub use query::{Query, ROWS_PER_STATEMENT, Target, like_literal, sql, sql_built};
 pub use roster::Roster;
 pub use row::{Column, FromRow, Row};
 pub use tx::Tx;

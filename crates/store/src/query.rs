@@ -207,3 +207,8 @@ impl Query {
 }
 
 type Prepared<D> = sqlx::query::Query<'static, D, <D as sqlx::Database>::Arguments>;
+
+/// `text` as part of a pattern for `LIKE ... ESCAPE '!'`, matching only itself.
+pub fn like_literal(text: &str) -> String {
+    text.replace('!', "!!").replace('%', "!%").replace('_', "!_")
+}

@@ -36,6 +36,16 @@ macro_rules! on_both_databases {
     )+};
 }
 
+/// Waits until `done` holds, and fails the test after a minute.
+pub async fn eventually(mut done: impl AsyncFnMut() -> bool) {
+    let wait = async {
+        while !done().await {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+    };
+    tokio::time::timeout(Duration::from_secs(60), wait).await.expect("it never happened");
+}
+
 /// An empty database, and a folder that is removed when this is dropped.
 pub struct Scratch {
     pub url: String,

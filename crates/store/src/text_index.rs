@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use model::id::{AccountId, ChangeId, JobId};
+use model::is_unspaced;
 
 use crate::{Db, Dialect, Result, Row, Tx, pack, sql, sql_built, unpack};
 
@@ -64,9 +65,16 @@ pub enum Reader<'a> {
     Peer(&'a str),
 }
 
-/// Han and kana have no spaces between words, so each character is indexed as one.
+#[derive(Clone, Copy)]
+pub enum Among<'a> {
+    All,
+    Kind(&'a str),
+    /// Without changes and built-in addresses, through which a watched search would find itself.
+    Originals,
+}
+
+/// Some scripts have no spaces between words, so each character is indexed as one.
 fn spaced(text: &str) -> Cow<'_, str> {
-    let is_unspaced = |c: char| matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}');
     if text.is_ascii() || !text.contains(is_unspaced) {
         return text.into();
     }
@@ -169,6 +177,7 @@ fn found(row: &Row) -> Result<Found> {
 pub async fn search(
     db: &Db,
     reader: Reader<'_>,
+    among: Among<'_>,
     phrases: &[String],
     limit: usize,
 ) -> Result<Vec<Found>> {
@@ -187,11 +196,16 @@ pub async fn search(
         Reader::Member(account) => (Some(account), None),
         Reader::Peer(kind) => (None, Some(kind)),
     };
+    let (only_kind, originals) = match among {
+        Among::All => (None, ""),
+        Among::Kind(kind) => (Some(kind), ""),
+        Among::Originals => (None, "AND kind <> 'change' AND url NOT LIKE 'cyberscape:%'"),
+    };
     let rows: Vec<Row> = sql_built(format!(
         "SELECT kind, title, url, link, place, packed FROM (
              SELECT id, score FROM (
                  SELECT id, {score} AS score FROM text_index CROSS JOIN text_entries
-                 WHERE id = text_index.rowid AND {matches}
+                 WHERE id = text_index.rowid AND {matches} AND kind = COALESCE($5, kind) {originals}
                    AND (account_id = $2 OR account_id IS NULL AND ($2 IS NOT NULL OR for_peers AND kind = $3))
                  ORDER BY text_index.rowid DESC LIMIT {MATCHES_RANKED}) AS newest
              ORDER BY score DESC LIMIT $4) AS best
@@ -201,6 +215,7 @@ pub async fn search(
     .bind(account)
     .bind(shared_kind)
     .bind(limit)
+    .bind(only_kind)
     .all(db)
     .await?;
     rows.iter().map(found).collect()
@@ -217,7 +232,8 @@ pub async fn pages(
     let of_urls = if urls.is_some() { "AND url IN ($rows)" } else { "" };
     let query = sql_built(format!(
         "SELECT id, kind, title, url, link, place, packed FROM text_entries
-         WHERE account_id = $1 AND kind <> 'change' AND url <> '' AND id > $2 {of_urls} ORDER BY id LIMIT 256"
+         WHERE account_id = $1 AND kind <> 'change' AND url <> '' AND url NOT LIKE 'cyberscape:search%'
+           AND id > $2 {of_urls} ORDER BY id LIMIT 256"
     ));
     let query = query.bind(account).bind(after);
     let rows: Vec<Row> = match urls {

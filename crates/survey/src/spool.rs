@@ -4,7 +4,7 @@
 //! at any point neither loses nor doubles it.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -23,7 +23,7 @@ const UNFINISHED_ENDINGS: [&str; 6] =
 
 pub struct Spool {
     pub folder: PathBuf,
-    /// Instead of moving loaded files to `archive/`.
+    /// Instead of moving files that were loaded whole to `archive/`.
     pub delete: bool,
     /// The name is each file's own.
     pub options: ImportOptions,
@@ -49,7 +49,7 @@ impl Survey {
                 spool.folder.display()
             ))
         };
-        let lock = File::create(spool.folder.join(".lock")).map_err(unusable)?;
+        let lock = open_lock(&spool.folder.join(".lock")).map_err(unusable)?;
         if lock.try_lock().is_err() {
             return Err(Problem::Conflict("Another process is reading the spool folder.".into()));
         }
@@ -119,6 +119,11 @@ impl Survey {
     }
 }
 
+/// Whoever drops files could have put a link there, so nothing is made or emptied through one.
+fn open_lock(path: &Path) -> io::Result<File> {
+    File::create_new(path).or_else(|_| File::options().append(true).open(path))
+}
+
 fn waiting_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in fs::read_dir(folder)? {
@@ -148,7 +153,9 @@ fn age(path: &Path) -> Duration {
 fn put_away(spool: &Spool, path: &Path, name: &str, outcome: &Spooled) -> io::Result<()> {
     let (folder, reason) = match outcome {
         Spooled::Waiting => return Ok(()),
-        Spooled::Loaded(_) if spool.delete => return fs::remove_file(path),
+        Spooled::Loaded(imported) if spool.delete && imported.skipped == 0 => {
+            return fs::remove_file(path);
+        }
         Spooled::Loaded(_) => (spool.folder.join("archive"), None),
         Spooled::SetAside(reason) => (spool.folder.join("failed"), Some(reason)),
     };
@@ -158,7 +165,9 @@ fn put_away(spool: &Spool, path: &Path, name: &str, outcome: &Spooled) -> io::Re
         [name.to_owned()].into_iter().chain(numbered).find(|name| !folder.join(name).exists());
     let free = free.ok_or(io::ErrorKind::AlreadyExists)?;
     if let Some(reason) = reason {
-        fs::write(folder.join(format!("{free}.reason.txt")), format!("{reason}\n"))?;
+        let beside = folder.join(format!("{free}.reason.txt"));
+        _ = fs::remove_file(&beside);
+        writeln!(File::create_new(beside)?, "{reason}")?;
     }
     fs::rename(path, folder.join(free))
 }

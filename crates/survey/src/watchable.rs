@@ -7,16 +7,12 @@ use futures::future::BoxFuture;
 use model::watch::WatchDraft;
 use model::{Caller, Problem};
 use url::Url;
-use watch::BuiltIn;
+use watch::{BuiltIn, parameter};
 use world::HostName;
 
 use crate::Survey;
 
 const MOST_PAIRS: usize = 50_000;
-
-fn parameter(url: &Url, key: &str) -> Option<String> {
-    url.query_pairs().find(|(name, _)| name == key).map(|(_, value)| value.trim().into())
-}
 
 /// `cyberscape:name?host=example.org`, and with `&by=network` only who routes its addresses.
 pub struct NameAddresses(pub Survey);

@@ -7,12 +7,10 @@ use url::Url;
 
 use crate::{built_in, sample};
 
-const LIMIT_BYTES: usize = 8192;
-
 /// A name and password in the address move to `request`, so that the address is safe to show.
 pub(crate) fn parse(typed: &str, request: &mut RequestSettings) -> Result<Url, Problem> {
-    if typed.len() > LIMIT_BYTES {
-        return Err(Problem::invalid("url", "The address is longer than 8,192 bytes."));
+    if typed.len() > net::LONGEST_ADDRESS_BYTES {
+        return Err(Problem::invalid("url", net::AddressError::TooLong));
     }
     if let Some(built_in) = Url::parse(typed).ok().filter(built_in::is_built_in) {
         return Ok(built_in);

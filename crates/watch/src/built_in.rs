@@ -27,6 +27,11 @@ pub(crate) fn is_built_in(url: &Url) -> bool {
     url.scheme() == "cyberscape"
 }
 
+/// The value of `name` in a built-in address's query.
+pub fn parameter(url: &Url, name: &str) -> Option<String> {
+    url.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.trim().into())
+}
+
 impl Watches {
     /// Lets `cyberscape:KIND?...` be watched. Clones made earlier do not learn of it.
     pub fn with_built_in(mut self, kind: &'static str, source: impl BuiltIn) -> Self {

@@ -22,8 +22,6 @@ use crate::settings::{self, Object};
 use crate::{Watches, address, built_in, no_such_watch, sample, secrets, tags};
 
 const MEMBER_SHORTEST_INTERVAL: Duration = Duration::from_secs(10);
-/// How long saving waits for DNS. A site that is down just now can still be saved.
-const LOOKUP_PATIENCE: Duration = Duration::from_secs(2);
 pub(crate) const TITLE_LIMIT_CHARS: usize = 300;
 const SETTINGS_LIMIT_BYTES: usize = 256 << 10;
 
@@ -182,7 +180,9 @@ impl Watches {
         url: &Url,
         settings: &Settings,
     ) -> Result<Schedule, Problem> {
-        if serde_json::to_vec(settings).is_ok_and(|json| json.len() > SETTINGS_LIMIT_BYTES) {
+        if serde_json::to_vec(&settings::compact(settings))
+            .is_ok_and(|json| json.len() > SETTINGS_LIMIT_BYTES)
+        {
             return Err(Problem::invalid("settings", "The settings come to more than 256 KiB."));
         }
         self.extractor.reader(&settings.rules)?;
@@ -233,11 +233,11 @@ impl Watches {
             return Ok(Found { addresses: Vec::new(), confinement });
         }
         let reach = Confinement::narrow(confinement, self.accounts.reach(account.role).await?);
-        let cleared = self.fetcher.guard().preflight(&vetted.url, &reach, LOOKUP_PATIENCE).await;
+        let cleared =
+            self.fetcher.guard().preflight(&vetted.url, &reach, net::Clearance::PATIENCE).await;
         Ok(match cleared.map_err(|refusal| Problem::invalid("url", refusal))? {
             Some(cleared) => {
-                let is_public =
-                    cleared.addresses.iter().any(|address| Reach::Public.check(*address).is_ok());
+                let is_public = cleared.has_public_address();
                 Found {
                     addresses: cleared.addresses,
                     confinement: is_public.then_some(Confinement::Public).or(confinement),
@@ -286,6 +286,7 @@ impl Watches {
             && settings.request.browser == old.settings.request.browser;
         let is_same_request = settings.request == old.settings.request;
         let is_same_rules = settings.rules == old.settings.rules;
+        let is_same_timing = Schedule::is_same(settings, &old.settings);
         // What is compared has changed, so the next text is a baseline rather than a false alarm.
         let (memo, previous_rules) = match (is_same_page, is_same_rules) {
             (false, _) => (Memo::default(), None),
@@ -302,7 +303,7 @@ impl Watches {
         let next_check_at = match old.due_at {
             _ if draft.paused => None,
             Some(due) if is_same_page && is_same_request && is_same_rules => {
-                Some(match due <= now {
+                Some(match due <= now || is_same_timing {
                     true => due,
                     false => schedule.next_check_at(now, request_hash, old.failures, None),
                 })

@@ -8,7 +8,7 @@ use model::id::{AccountId, ChangeId, WatchId};
 use model::watch::{WatchDraft, WatchFilter};
 use model::{Caller, Paging, Problem};
 use store::{Json, Named, Row, sql, sql_built};
-use watchlists::{Item, Snapshot, export};
+use watchlists::{Snapshot, export};
 
 use crate::versions::Trail;
 use crate::{Watches, secrets, tags};
@@ -50,10 +50,14 @@ impl Watches {
                 }))
             });
         let watches = self.clone();
-        let items = pages
-            .try_flatten()
-            .enumerate()
-            .then(move |(index, draft)| watches.clone().written(draft, index == 0));
+        let items = pages.try_flatten().enumerate().flat_map(move |(index, read)| match read {
+            Ok((id, draft, has_text)) => {
+                let history = watches.clone().history(id, has_text.then_some(ChangeId(0)));
+                let start = part(export::json_item_start(draft, index == 0));
+                start.chain(history).chain(part(export::JSON_ITEM_END)).boxed()
+            }
+            Err(problem) => stream::iter([Err(problem)]).boxed(),
+        });
         Ok(part(export::json_start(&tags, channels))
             .chain(items)
             .chain(part(export::JSON_END))
@@ -119,36 +123,47 @@ impl Watches {
             .collect()
     }
 
-    async fn written(
-        self,
-        read: Result<(WatchId, WatchDraft, bool), Problem>,
-        is_first: bool,
-    ) -> Result<String, Problem> {
-        let (id, draft, has_text) = read?;
-        let mut item = Item { draft, history: Vec::new() };
-        let trail =
-            if has_text { Trail::back_to(&self.db, id, ChangeId(0), true).await? } else { None };
-        let Some(trail) = trail else { return Ok(export::json_item(&item, is_first)) };
-        let select = sql(
-            "SELECT id, at, kind, unread, offer FROM watch_versions WHERE watch_id = $1 ORDER BY id",
-        );
+    /// The versions from `first` on, a stretch between two whole texts at a time.
+    fn history(self, watch: WatchId, first: Option<ChangeId>) -> Parts {
+        let stretches = stream::try_unfold((self, first), move |(watches, first)| async move {
+            let Some(first) = first else { return Ok(None) };
+            let (written, next) = watches.stretch(watch, first).await?;
+            Ok(Some((written, (watches, next))))
+        });
+        let mut is_first = true;
+        let separated = stretches.map_ok(move |versions: Vec<String>| {
+            let separator = |is_first| if is_first { "" } else { "," };
+            versions
+                .iter()
+                .flat_map(|version| [separator(std::mem::take(&mut is_first)), version])
+                .collect()
+        });
+        separated.boxed()
+    }
+
+    /// Oldest first, and where the next stretch starts.
+    async fn stretch(
+        &self,
+        watch: WatchId,
+        first: ChangeId,
+    ) -> Result<(Vec<String>, Option<ChangeId>), Problem> {
+        let Some(trail) = Trail::back_to(&self.db, watch, first, false).await? else {
+            return Ok(Default::default());
+        };
+        let next = trail.next_stretch();
+        let select = sql("SELECT id, at, kind, unread, offer FROM watch_versions
+                          WHERE watch_id = $1 AND id >= $2 AND id < COALESCE($3, id + 1) ORDER BY id");
         let versions: Vec<(ChangeId, _, _, _, Option<Json<_>>)> =
-            select.bind(id).all(&self.db).await?;
+            select.bind(watch).bind(first).bind(next).all(&self.db).await?;
         let write = move || {
             let mut texts = HashMap::new();
             trail.walk(|id, _, text| _ = texts.insert(id, text.to_owned()))?;
-            item.history.extend(versions.into_iter().filter_map(
-                |(id, at, Named(kind), unread, offer)| {
-                    Some(Snapshot {
-                        at,
-                        kind,
-                        unread,
-                        offer: offer.map(|offer| offer.0),
-                        text: texts.remove(&id)?,
-                    })
-                },
-            ));
-            Ok(export::json_item(&item, is_first))
+            let written =
+                versions.into_iter().filter_map(|(id, at, Named(kind), unread, offer)| {
+                    let (offer, text) = (offer.map(|offer| offer.0), texts.remove(&id)?);
+                    Some(export::json_version(&Snapshot { at, kind, unread, offer, text }))
+                });
+            Ok((written.collect(), next))
         };
         self.extractor.compute(write).await?
     }

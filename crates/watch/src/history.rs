@@ -19,10 +19,17 @@ fn no_such_version() -> Problem {
 
 /// `None` unless its changed lines hold `search`, which is in lower case.
 fn read_change(row: &Row, search: &str) -> store::Result<Option<Change>> {
-    let Packed(Summary { excerpt, lines }) = row.get("summary")?;
-    if !search.is_empty() && !lines.to_lowercase().contains(search) {
+    /// Passing over the excerpt spares most of the parsing of a change that does not match.
+    #[derive(serde::Deserialize)]
+    struct Lines {
+        lines: String,
+    }
+    if !search.is_empty()
+        && !row.get::<Packed<Lines>>("summary")?.0.lines.to_lowercase().contains(search)
+    {
         return Ok(None);
     }
+    let Packed(Summary { excerpt, .. }) = row.get("summary")?;
     let url: String = row.get("url")?;
     Ok(Some(Change {
         id: row.get("id")?,
@@ -118,6 +125,14 @@ impl Watches {
                           WHERE id = $1 AND account_id = $2");
         let jpeg = select.bind(version).bind(caller.person()?.id).optional(&self.db).await?;
         jpeg.ok_or_else(|| Problem::not_found("screenshot"))
+    }
+
+    /// The caller's versions that have a screenshot.
+    pub async fn screenshots(&self, caller: &Caller) -> Result<Vec<(WatchId, ChangeId)>, Problem> {
+        let select =
+            sql("SELECT watch_id, id FROM watch_screenshots JOIN watch_versions ON id = version_id
+                          WHERE account_id = $1 ORDER BY id");
+        Ok(select.bind(caller.person()?.id).all(&self.db).await?)
     }
 
     /// From one version to another, or without `from`, what `to` changed.

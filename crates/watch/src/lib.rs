@@ -33,7 +33,7 @@ use std::time::Duration;
 
 use accounts::Accounts;
 use browser::Browser;
-pub use built_in::BuiltIn;
+pub use built_in::{BuiltIn, parameter};
 pub use check::{PDF_COMMAND, PDF_TIME_LIMIT};
 pub use edit::{Confinement, NewWatch};
 pub use export::{Parts, Secrets};

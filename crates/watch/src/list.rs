@@ -49,10 +49,10 @@ fn read(row: &Row) -> store::Result<Watch> {
     Ok(Watch { summary, settings })
 }
 
-/// For `LIKE ... ESCAPE '\'`: matches any text that holds `text`, in lower case.
+/// For `LIKE ... ESCAPE '!'`: matches any text that holds `text`, in lower case.
 fn containing(text: Option<&str>) -> String {
     let literal = text.unwrap_or_default().trim().to_lowercase();
-    format!("%{}%", literal.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_"))
+    format!("%{}%", store::like_literal(&literal))
 }
 
 /// Takes `$1` to `$3`; `rest` may use more.
@@ -64,7 +64,7 @@ fn select(columns: &str, account: &Account, filter: &WatchFilter, rest: &str) ->
         Some(WatchState::Paused) => "AND next_check_at IS NULL",
     };
     let search =
-        if filter.search.is_some() { r"search_text LIKE $2 ESCAPE '\'" } else { "$2 <> ''" };
+        if filter.search.is_some() { "search_text LIKE $2 ESCAPE '!'" } else { "$2 <> ''" };
     let tag = match filter.tag {
         Some(_) => "id IN (SELECT watch_id FROM watch_tags WHERE account_id = $1 AND tag = $3)",
         None => "$3 = ''",

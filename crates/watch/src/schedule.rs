@@ -52,6 +52,15 @@ impl Schedule {
         })
     }
 
+    /// Whether the two give the same schedule.
+    pub fn is_same(one: &Settings, other: &Settings) -> bool {
+        let [one, other] = [one, other].map(|it| {
+            let interval = it.interval_seconds.unwrap_or(DEFAULT_INTERVAL_SECONDS);
+            (interval, &it.cron, &it.active_days, &it.active_hours, &it.time_zone)
+        });
+        one == other
+    }
+
     /// `phase` spreads watches over the interval. Those with the same phase fall due together,
     /// also when one interval is a multiple of the other, and so can share a request.
     ///
@@ -166,15 +175,9 @@ impl Window {
                 format!("{day} is not a day: 1 is Monday and 7 is Sunday."),
             ));
         }
-        let time = |text: &str| {
-            let (hour, minute) = text.trim().split_once([':', '.']).unwrap_or((text.trim(), "0"));
-            match (hour.parse().ok()?, minute.parse().ok()?) {
-                (24, 0) => Some(Time::midnight()),
-                (hour, minute) => Time::new(hour, minute, 0, 0).ok(),
-            }
-        };
+        let time = |minutes: u16| Time::constant((minutes / 60) as i8, (minutes % 60) as i8, 0, 0);
         let hours = settings.active_hours.as_deref().unwrap_or("0-24");
-        let range = hours.split_once(['-', '–']).and_then(|(from, to)| time(from).zip(time(to)));
+        let range = model::part_of_day(hours).map(|(opens, closes)| (time(opens), time(closes)));
         let unreadable = || {
             Problem::invalid(
                 "active_hours",

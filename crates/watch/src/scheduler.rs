@@ -36,6 +36,8 @@ struct Scheduler {
     watches: Watches,
     hosts: Hosts,
     requests: Arc<Semaphore>,
+    /// Apart from `requests`, so that watches waiting for Chromium hold up no others.
+    browsers: Arc<Semaphore>,
     checks: JoinSet<Vec<Routine>>,
     held: HashMap<Id, Vec<WatchId>>,
     finished: Vec<Routine>,
@@ -48,6 +50,7 @@ impl Watches {
             watches: self.clone(),
             hosts: Hosts::new(&self.db, pace.host_gap),
             requests: Arc::new(Semaphore::new(pace.requests_at_once)),
+            browsers: Arc::new(Semaphore::new(browser::AT_ONCE)),
             checks: JoinSet::new(),
             held: HashMap::new(),
             finished: Vec::new(),
@@ -176,7 +179,9 @@ impl Scheduler {
         for group in self.watches.by_request(claimed).await? {
             let ids = group.watches.iter().map(|watch| watch.id).collect();
             let host = self.hosts.get(address::authority(&group.watches[0].url));
-            let (watches, requests) = (self.watches.clone(), self.requests.clone());
+            let in_browser = group.watches[0].settings.request.browser;
+            let requests = if in_browser { &self.browsers } else { &self.requests };
+            let (watches, requests) = (self.watches.clone(), requests.clone());
             let check = async move {
                 let _turn = host.turn().await;
                 let _request = requests.acquire().await;

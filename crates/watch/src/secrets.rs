@@ -67,7 +67,8 @@ pub(crate) fn unmask(
             _ if slot.text[slot.start..] != *MASK => {}
             Some(old) => slot.text.replace_range(slot.start.., &old.text[old.start..]),
             None => {
-                let why = "Type this secret again. A stored one is only ever sent to the site it was given for.";
+                let why =
+                    "Type this secret again. A stored one is not carried over to another site.";
                 return Err(Problem::invalid(slot.field, why));
             }
         }

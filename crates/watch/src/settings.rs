@@ -34,7 +34,9 @@ pub(crate) fn inherit<'a>(
     tags: impl Iterator<Item = &'a Settings>,
 ) -> Result<Settings, Problem> {
     let mut merged = compact(own);
-    for (name, lent) in tags.flat_map(compact) {
+    let lent = tags.flat_map(compact);
+    // A cron line would override the watch's own interval.
+    for (name, lent) in lent.filter(|(name, _)| name != "cron" || own.interval_seconds.is_none()) {
         match (merged.get_mut(&name), lent) {
             (None, lent) => _ = merged.insert(name, lent),
             (Some(Value::Array(items)), Value::Array(lent)) => {

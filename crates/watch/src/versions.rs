@@ -160,6 +160,11 @@ impl Trail {
         Ok(Some(Self { latest, undos }))
     }
 
+    /// The newest version here, if the trail stops short of the latest.
+    pub fn next_stretch(&self) -> Option<ChangeId> {
+        self.undos.first().map(|undo| undo.0).filter(|id| *id != self.latest.id)
+    }
+
     /// Calls `visit` with each version's id, the text before it and its text, newest first.
     /// A partial trail may give a wrong text for its newest version, but never for `first`.
     pub fn walk(self, mut visit: impl FnMut(ChangeId, &str, &str)) -> Result<()> {

@@ -52,7 +52,7 @@ pub fn read_markup(source: &str) -> Result<Watchlist, Problem> {
                         list.format = "OPML";
                         let title = attribute(tag, "title").or_else(|| attribute(tag, "text"));
                         if matches!(event, Event::Start(_)) {
-                            folders.push(title.clone());
+                            folders.push(title.as_deref().map(folder_name));
                         }
                         match ["xmlUrl", "url", "htmlUrl"]
                             .iter()
@@ -76,7 +76,7 @@ pub fn read_markup(source: &str) -> Result<Watchlist, Problem> {
                     let is_toolbar = open
                         .take()
                         .is_some_and(|tag| attribute(&tag, "personal_toolbar_folder").is_some());
-                    heading = (!is_toolbar).then(|| text.trim().into());
+                    heading = (!is_toolbar).then(|| folder_name(&text));
                 }
                 "a" => {
                     if let Some(tag) = open.take()
@@ -117,7 +117,12 @@ fn walk(folder: &Value, tag: Option<String>, list: &mut Watchlist) -> Result<(),
         let title = node["name"].text().or(node["title"].text());
         match node["url"].text().or(node["uri"].text()) {
             Some(url) => list.add(link(url, title, Vec::from_iter(tag.clone()))),
-            None => walk(node, title, list),
+            None => walk(node, title.as_deref().map(folder_name), list),
         }
     })
+}
+
+/// Short, since every link in the folder gets a copy.
+fn folder_name(title: &str) -> String {
+    title.trim().chars().take(crate::NAME_LIMIT_CHARS).collect()
 }

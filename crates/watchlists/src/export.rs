@@ -5,17 +5,18 @@ use std::collections::BTreeMap;
 use model::Problem;
 use model::channel::ChannelDraft;
 use model::settings::Settings;
-use model::watch::Watch;
+use model::spreadsheet::guarded;
+use model::watch::{Watch, WatchDraft};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::table::FORMULA_STARTS;
-use crate::{Item, Watchlist, refusal};
+use crate::{Item, Snapshot, Watchlist, refusal};
 
 /// The field that marks an export, and holds the version of its format.
 pub(crate) const MARK: &str = "cyberscape_watches";
 const VERSION: u32 = 1;
 
+pub const JSON_ITEM_END: &str = "]}";
 pub const JSON_END: &str = "\n]}\n";
 /// The byte order mark tells Excel that it is UTF-8.
 pub const CSV_START: &str = "\u{feff}url,title,tags,paused,interval_seconds,selector,xpath,json_path,jq,checked_at,changed_at,error\r\n";
@@ -39,8 +40,14 @@ pub fn json_start(tags: &BTreeMap<String, Settings>, channels: &[ChannelDraft]) 
     )
 }
 
-pub fn json_item(item: &Item, is_first: bool) -> String {
-    format!("{}\n{}", if is_first { "" } else { "," }, json(item))
+/// Its versions follow, with commas between them, and then [`JSON_ITEM_END`].
+pub fn json_item_start(draft: WatchDraft, is_first: bool) -> String {
+    let whole = json(&Item { draft, history: Vec::new() });
+    format!("{}\n{}", if is_first { "" } else { "," }, &whole[..whole.len() - JSON_ITEM_END.len()])
+}
+
+pub fn json_version(version: &Snapshot) -> String {
+    json(version)
 }
 
 /// A cell that a spreadsheet would take for a formula starts with an apostrophe.
@@ -63,13 +70,7 @@ pub fn csv_row(Watch { summary, settings }: &Watch) -> String {
         shown(&summary.changed_at),
         shown(&summary.error),
     ];
-    let quoted = |cell: String| {
-        format!(
-            "\"{}{}\"",
-            if cell.starts_with(FORMULA_STARTS) { "'" } else { "" },
-            cell.replace('"', "\"\"")
-        )
-    };
+    let quoted = |cell: String| format!("\"{}\"", guarded(&cell).replace('"', "\"\""));
     cells.map(quoted).join(",") + "\r\n"
 }
 

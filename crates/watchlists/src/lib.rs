@@ -24,8 +24,6 @@ use model::watchlist::Skipped;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use table::FORMULA_STARTS;
-
 pub const FILE_LIMIT_BYTES: usize = 512 << 20;
 const MOST_ITEMS: usize = 250_000;
 const NAME_LIMIT_CHARS: usize = 200;
@@ -40,6 +38,10 @@ pub struct Watchlist {
     pub skipped: Vec<Skipped>,
     /// Whether it is our own export, in which two watches of one address are both meant.
     pub is_exact: bool,
+    /// Whether it is our own table, whose rows tell only part of a watch.
+    pub is_summary: bool,
+    /// Of the items' settings, which a small file can repeat for each of many.
+    bytes: usize,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -83,6 +85,12 @@ impl Watchlist {
     }
 
     fn add(&mut self, item: Item) -> Result<(), Problem> {
+        self.bytes += serde_json::to_vec(&item.draft).map_or(0, |json| json.len());
+        if self.bytes > FILE_LIMIT_BYTES {
+            return Err(refusal(
+                "The watches' settings come to more than 512 MiB. Split the file.",
+            ));
+        }
         self.items.push(item);
         self.check_size()
     }

@@ -1,13 +1,12 @@
 //! Rows of cells, from CSV or a workbook. Columns are known by their headings, in any order.
 
 use model::Problem;
+use model::spreadsheet::unguarded;
 use model::watch::WatchDraft;
 
 use crate::{Item, Watchlist};
 
 pub const HEADER_WITHIN_ROWS: usize = 30;
-/// A spreadsheet takes a cell that starts with one of these for a formula.
-pub const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 /// The likeliest first.
 const ADDRESS_HEADINGS: [&str; 10] =
     ["url", "urls", "uri", "pageurl", "pageaddress", "link", "href", "website", "address", "page"];
@@ -91,11 +90,6 @@ pub fn read(mut rows: impl Iterator<Item = Row>, list: &mut Watchlist) -> Result
         list.note("Every row", &heading, "Only columns headed url, title, tags, paused, interval, selector, xpath, json_path, jq or browser are read.");
     }
     Ok(true)
-}
-
-/// Takes off the apostrophe that keeps a cell from being a formula.
-fn unguarded(cell: &str) -> &str {
-    cell.strip_prefix('\'').filter(|rest| rest.starts_with(FORMULA_STARTS)).unwrap_or(cell)
 }
 
 /// False for a column that is not known.

@@ -52,6 +52,8 @@ pub fn read(text: &str) -> Result<Watchlist, Problem> {
         },
     };
     let mut list = Watchlist::new("CSV");
+    let heading = text.lines().next().unwrap_or_default();
+    list.is_summary = heading.contains("checked_at") && heading.contains("changed_at");
     table::read(rows(text, delimiter), &mut list)?;
     Ok(list)
 }

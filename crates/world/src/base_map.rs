@@ -18,6 +18,8 @@ const DOWNLOAD_TIME_LIMIT: Duration = Duration::from_secs(300);
 #[derive(Default)]
 pub(crate) struct Edition {
     loaded: Option<Arc<BaseMap>>,
+    /// Of the stored table that it was loaded from.
+    hash: Option<blake3::Hash>,
     pub tiles: base_tiles::Cache,
 }
 
@@ -44,13 +46,16 @@ impl World {
     /// Takes up the stored base map. Each process does this at its start and on `map.changed`.
     pub async fn reload_base_map(&self) -> Result<(), Problem> {
         let packed: Option<Vec<u8>> = sql("SELECT packed FROM base_map").optional(&self.db).await?;
-        if packed.is_none() && self.edition().loaded.is_none() {
+        let hash = packed.as_deref().map(blake3::hash);
+        if hash == self.edition().hash {
             return Ok(());
         }
-        let loaded = packed.map(|packed| BaseMap::unpack(&packed)).transpose();
-        let loaded = loaded.map_err(|error| Problem::Internal(error.to_string()))?.map(Arc::new);
+        let unpack = move || packed.as_deref().map(BaseMap::unpack).transpose();
+        let internal = |error: &dyn ToString| Problem::Internal(error.to_string());
+        let loaded = tokio::task::spawn_blocking(unpack).await.map_err(|crash| internal(&crash))?;
+        let loaded = loaded.map_err(|error| internal(&error))?.map(Arc::new);
         *self.base_map.write().unwrap_or_else(PoisonError::into_inner) =
-            Arc::new(Edition { loaded, ..Edition::default() });
+            Arc::new(Edition { loaded, hash, ..Edition::default() });
         Ok(())
     }
 

@@ -27,7 +27,7 @@ pub use observation::{HostName, Observation, standing};
 pub use read::ListedBuilding;
 pub use read::records::{Record, Records};
 pub use sources::Source;
-pub use write::{KnownName, Load, LoadProgress, Sorter};
+pub use write::{DAY_MS, KnownName, Load, LoadProgress, Sorter};
 
 /// The service. Clones share the base map and its tiles.
 #[derive(Clone)]

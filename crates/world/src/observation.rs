@@ -47,9 +47,9 @@ pub fn standing(host: &str, addresses: &[IpAddr]) -> Place {
 
 /// A name or IPv6 address in the one spelling under which it is stored.
 pub(crate) fn dock_name(host: &str) -> String {
-    match host.trim_matches(['[', ']']).parse::<IpAddr>() {
-        Ok(address) => address.to_string(),
-        Err(_) => host.trim_end_matches('.').to_ascii_lowercase(),
+    match net::literal_address(host) {
+        Some(address) => address.to_string(),
+        None => host.trim_end_matches('.').to_ascii_lowercase(),
     }
 }
 

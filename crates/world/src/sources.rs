@@ -121,11 +121,6 @@ impl World {
             .map(drop)
     }
 
-    /// Takes all of a source's observations off the map, and keeps the source.
-    pub async fn empty_source(&self, caller: &Caller, id: SourceId) -> Result<(), Problem> {
-        self.edit_throughout(Edit::Remove, self.scope_of(caller, id).await?).await
-    }
-
     /// Undoes a source. It stays listed until it is empty, so an interrupted undo can be repeated.
     pub async fn remove_source(&self, caller: &Caller, id: SourceId) -> Result<(), Problem> {
         let scope = self.scope_of(caller, id).await?;

@@ -7,6 +7,7 @@ use model::Timestamp;
 use model::id::AccountId;
 use store::{Result, Tx, sql};
 
+use crate::write::take_turn;
 use crate::{HostName, Layer, Observation, Source, Viewer, World};
 
 impl World {
@@ -27,14 +28,27 @@ impl World {
     /// Adds hits to a building that the commons shows. They join an observation that is already
     /// there, so that a visit never keeps a building on the map once its publisher withdraws it.
     pub async fn record_visits(&self, tx: &mut Tx, address: Ipv4Addr, hits: u32) -> Result<()> {
-        let published = sql("SELECT layer, source, name FROM observations
+        take_turn(tx).await?;
+        let published = sql("SELECT layer, source, name, last_seen FROM observations
                              WHERE lot = $1 AND exposure = 2 AND layer >= 0 LIMIT 1");
-        let row: Option<(i64, i64, String)> =
+        let row: Option<(i64, i64, String, Timestamp)> =
             published.bind(address.to_bits()).optional(&mut *tx).await?;
-        let Some((layer, source, name)) = row else { return Ok(()) };
+        let Some((layer, source, name, last_seen)) = row else { return Ok(()) };
         let layer = if layer == 0 { Layer::Commons } else { Layer::Account(AccountId(layer)) };
-        let (name, address) = (HostName::parse(&name), Some(address.into()));
-        let visit = Observation { name, address, hits, at: Timestamp::now() };
-        self.observe(tx, layer, Source(source), &[visit]).await
+        let (host, at) = (HostName::parse(&name), Timestamp::now());
+        let visit = Observation { name: host, address: Some(address.into()), hits, at };
+        self.observe(tx, layer, Source(source), &[visit]).await?;
+        // A visit to its building says nothing of whether the host is still there.
+        sql("UPDATE observations SET visits = visits + $5, last_seen = $6
+             WHERE lot = $1 AND name = $2 AND layer = $3 AND source = $4")
+        .bind(address.to_bits())
+        .bind(name)
+        .bind(layer)
+        .bind(source)
+        .bind(hits)
+        .bind(last_seen)
+        .execute(tx)
+        .await
+        .map(drop)
     }
 }

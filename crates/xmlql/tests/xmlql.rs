@@ -227,3 +227,11 @@ proptest! {
         prop_assert_eq!(answer, String::from_iter(pairs));
     }
 }
+
+#[test]
+fn sort_keys_count_against_memory() {
+    let table = format!("<table>{}</table>", "<row>some text</row>".repeat(1000));
+    let query = r#"WHERE <table><row>$r</></> CONTENT_AS $all IN "t" ORDER-BY $all CONSTRUCT <x/>"#;
+    let refusal = run_within(query, &[("t", &table)], limits()).unwrap_err();
+    assert!(refusal.to_string().contains("too much memory"), "{refusal}");
+}

@@ -58,7 +58,7 @@ pub struct BaseMap {
     #[arg(value_name = "FILE|URL", required_unless_present = "built_in")]
     table: Option<String>,
     /// Go back to the built-in routes
-    #[arg(long, env = "CYBERSCAPE_BUILT_IN", conflicts_with = "table")]
+    #[arg(long, env = "CYBERSCAPE_BUILT_IN", value_parser = clap::builder::FalseyValueParser::new(), conflicts_with = "table")]
     built_in: bool,
     #[command(flatten)]
     storage: Storage,

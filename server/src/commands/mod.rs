@@ -4,6 +4,7 @@ mod access;
 mod backup;
 mod map;
 mod notes;
+mod printable;
 mod progress;
 mod query;
 mod read_pdf;

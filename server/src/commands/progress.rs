@@ -2,11 +2,9 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use model::Caller;
-use model::job::{Job, JobState, Progress};
-use store::{Db, jobs};
+use model::job::Progress;
 
 const REDRAW_EVERY: Duration = Duration::from_millis(100);
 
@@ -40,22 +38,5 @@ impl Bar {
     /// For when a clone lives on in another thread.
     pub fn clear(&self) {
         self.0.finish_and_clear();
-    }
-
-    /// Shows a job, whichever process runs it, until it is done. Any other end is an error.
-    #[allow(dead_code, reason = "for commands that leave their work to a job")]
-    pub async fn follow(db: &Db, caller: &Caller, mut job: Job) -> Result<Job> {
-        let (bar, mut wakeups) = (Self::new(&job.title)?, db.wakeups());
-        loop {
-            job = jobs::get(db, caller, job.id).await?;
-            bar.show(&job.progress);
-            match job.state {
-                JobState::Done => return Ok(job),
-                JobState::Failed => bail!("{}", job.progress.note),
-                JobState::Cancelled => bail!("the job was cancelled"),
-                JobState::Paused => bail!("the job was paused"),
-                JobState::Queued | JobState::Running => wakeups.changed().await?,
-            }
-        }
     }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use model::search::{Answer, Question, SourceReport};
 
+use crate::commands::printable::one_line;
 use crate::options::{Dns, Output, Storage};
 
 #[derive(clap::Args)]
@@ -74,14 +75,9 @@ impl Query {
     }
 }
 
-/// Pages and peers are untrusted, and must not steer the terminal.
-fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
-}
-
 fn hits(answer: &Answer) -> String {
     let lines = answer.hits.iter().map(|hit| {
-        [&hit.kind, &hit.title, &hit.url, &hit.snippet].map(|text| printable(text)).join("\t")
+        [&hit.kind, &hit.title, &hit.url, &hit.snippet].map(|text| one_line(text)).join("\t")
     });
     lines.collect::<Vec<_>>().join("\n")
 }
@@ -92,7 +88,7 @@ fn print_sources(sources: &[SourceReport], depth: usize) {
             "{name}: {status:?}, {rows} rows, {ms} ms. {}",
             error.as_deref().unwrap_or_default()
         );
-        eprintln!("{}{}", "  ".repeat(depth), printable(&line));
+        eprintln!("{}{}", "  ".repeat(depth), one_line(&line));
         print_sources(sources, depth + 1);
     }
 }

@@ -43,7 +43,10 @@ pub fn embedded_file(name: &str) -> Option<&'static [u8]> {
 
 pub fn accepts_coding(headers: &HeaderMap, coding: &str) -> bool {
     let accepted = headers.get(ACCEPT_ENCODING).and_then(|value| value.to_str().ok()).unwrap_or("");
-    accepted.split(',').any(|offer| offer.trim() == coding)
+    accepted.split(',').any(|offer| {
+        let (name, weight) = offer.split_once(';').unwrap_or((offer, "q=1"));
+        name.trim() == coding && weight.trim().trim_start_matches("q=").parse() != Ok(0.0_f32)
+    })
 }
 
 async fn embedded(Path(name): Path<String>, headers: HeaderMap) -> Response {

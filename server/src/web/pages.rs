@@ -5,6 +5,7 @@ use axum::Router;
 use axum::extract::{Path, RawQuery, Request, State};
 use axum::http::header::SET_COOKIE;
 use axum::http::{HeaderMap, Method, StatusCode};
+use axum::middleware::map_response;
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use leptos::prelude::provide_context;
@@ -18,7 +19,11 @@ use crate::api::{ApiError, JSON_LIMIT_BYTES};
 pub fn router() -> Router<Services> {
     _ = any_spawner::Executor::init_tokio();
     Router::new()
-        .route("/api/{function}", post(call).layer(RequestBodyLimitLayer::new(JSON_LIMIT_BYTES)))
+        .route(
+            "/api/{function}",
+            post(call)
+                .layer((map_response(explain_size), RequestBodyLimitLayer::new(JSON_LIMIT_BYTES))),
+        )
         .route("/login/{code}", get(sign_in_with_link))
         .route("/saved.html", get(super::saved_file::download))
         .route("/sample", get(sample))
@@ -47,6 +52,18 @@ async fn built_in(
 }
 
 /// Leptos gives every error the status 500, so a refusal is given its own here.
+/// In the form that the page can show.
+async fn explain_size<B>(reply: Response<B>) -> Response
+where
+    Response<B>: IntoResponse,
+{
+    if reply.status() != StatusCode::PAYLOAD_TOO_LARGE {
+        return reply.into_response();
+    }
+    let problem = Problem::invalid("", "That is more than the 2 MiB that one form can send.");
+    (reply.status(), axum::Json(problem)).into_response()
+}
+
 async fn call(State(services): State<Services>, request: Request) -> Response {
     let context = move || provide_context(services.clone());
     let reply = leptos_axum::handle_server_fns_with_context(context, request).await.into_response();

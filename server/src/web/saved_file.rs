@@ -26,9 +26,10 @@ pub async fn download(
 ) -> Result<Response, ApiError> {
     let link = MapLink::from_query(&query.unwrap_or_default());
     let link = link.map_err(|error| Problem::invalid("link", error))?;
-    let _turn = TURN.acquire().await;
+    let turn = TURN.acquire().await;
     let data = services.city.snapshot(&link).await?;
-    let html = tokio::task::spawn_blocking(move || page(&data))
+    // The turn lasts as long as the work, even if the download is cancelled.
+    let html = tokio::task::spawn_blocking(move || (page(&data), turn).0)
         .await
         .map_err(std::io::Error::from)
         .flatten();

@@ -16,8 +16,7 @@ async fn a_change_reaches_its_owners_socket_and_no_other() {
         let watch =
             server.post("/watches", json!({ "url": origin.url("/"), "interval_seconds": 1 })).await;
         let path = format!("/watches/{}", watch["id"]);
-        crate::instance::eventually(async || !server.get(&path).await["checked_at"].is_null())
-            .await;
+        store::testing::eventually(async || !server.get(&path).await["checked_at"].is_null()).await;
         origin.set("/", Page::html("<p>Two"));
 
         let change = own.next_of("watch.changed").await.unwrap();

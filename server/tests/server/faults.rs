@@ -5,9 +5,9 @@ use net::testing::{Origin, Page};
 use reqwest::Method;
 use serde_json::{Value, json};
 use store::Dialect;
-use store::testing::{PostgresServer, Scratch};
+use store::testing::{PostgresServer, Scratch, eventually};
 
-use crate::instance::{Instance, eventually};
+use crate::instance::Instance;
 
 const WATCHES: usize = 12;
 const KILLS: u64 = 8;

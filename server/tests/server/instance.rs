@@ -8,7 +8,7 @@ use net::testing::DnsServer;
 use reqwest::Method;
 use serde_json::Value;
 use store::Dialect;
-use store::testing::Scratch;
+use store::testing::{Scratch, eventually};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 use tokio_tungstenite::tungstenite::Message;
@@ -24,15 +24,6 @@ pub struct Instance {
     pub token: String,
     pub http: reqwest::Client,
     process: Option<Process>,
-}
-
-pub async fn eventually(mut done: impl AsyncFnMut() -> bool) {
-    let wait = async {
-        while !done().await {
-            tokio::time::sleep(Duration::from_millis(20)).await;
-        }
-    };
-    tokio::time::timeout(PATIENCE, wait).await.expect("it never happened");
 }
 
 impl Instance {
@@ -127,6 +118,15 @@ impl Instance {
 
     pub async fn post(&self, path: &str, body: Value) -> Value {
         self.call(Method::POST, path, body).await
+    }
+
+    /// Puts `pantry.example` at 11.0.0.1 in the caller's layer.
+    pub async fn add_place(&self) {
+        let import =
+            self.request(Method::POST, "/survey/imports").body("11.0.0.1 pantry.example\n");
+        let job: Value = import.send().await.unwrap().json().await.unwrap();
+        eventually(async || self.get(&format!("/jobs/{}", job["id"])).await["state"] == "done")
+            .await;
     }
 
     pub async fn events(&self, token: &str, after: i64) -> Socket {

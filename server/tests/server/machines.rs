@@ -8,9 +8,9 @@ use net::testing::{Origin, Page};
 use reqwest::Method;
 use serde_json::{Value, json};
 use store::Dialect;
-use store::testing::{PostgresServer, Scratch};
+use store::testing::{PostgresServer, Scratch, eventually};
 
-use crate::instance::{Instance, Process, Socket, eventually};
+use crate::instance::{Instance, Process, Socket};
 
 const WATCHES: usize = 6;
 

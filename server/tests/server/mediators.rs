@@ -6,11 +6,11 @@ use net::testing::{Origin, Page};
 use reqwest::Method;
 use serde_json::{Value, json};
 use store::Dialect;
-use store::testing::Scratch;
+use store::testing::{Scratch, eventually};
 use tokio::io::AsyncReadExt;
 use tokio::net::{TcpListener, TcpStream};
 
-use crate::instance::{Instance, eventually};
+use crate::instance::Instance;
 
 const NAMES: &str = r#"WHERE <n>$n</> IN "names" ORDER-BY $n DESCENDING CONSTRUCT $n"#;
 

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use reqwest::header::{CONNECTION, COOKIE, ORIGIN, SET_COOKIE, UPGRADE};
 use store::Dialect;
-use store::testing::Scratch;
+use store::testing::{Scratch, eventually};
 use tokio::io::AsyncReadExt;
 use tokio::process::{Child, Command};
 
-use crate::instance::{Instance, eventually};
+use crate::instance::Instance;
 
 const NAME: &str = "map.example.org";
 

@@ -3,9 +3,9 @@
 use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 use store::Dialect;
-use store::testing::Scratch;
+use store::testing::{Scratch, eventually};
 
-use crate::instance::{Instance, eventually};
+use crate::instance::Instance;
 
 async fn put(server: &Instance, title: &str, text: &str) -> Value {
     server.call(Method::PUT, &format!("/notes/{title}"), json!({ "text": text })).await

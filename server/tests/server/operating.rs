@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use store::testing::Scratch;
 use store::{Dialect, sql};
 
-use crate::instance::{Instance, Process, eventually};
+use crate::instance::{Instance, Process};
 
 #[tokio::test]
 async fn the_status_and_the_metrics_count_what_happened() {
@@ -102,10 +102,15 @@ async fn a_member_takes_their_data_and_leaves_none_behind() {
             .await;
         server.post("/watches/2/check", Value::Null).await;
         server.post("/tours", json!({ "title": "Walk", "stops": [{ "selection": "11.0.0.1", "caption": "Larder" }] })).await;
-        let import =
-            server.request(Method::POST, "/survey/imports").body("11.0.0.1 pantry.example\n");
-        import.send().await.unwrap().error_for_status().unwrap();
-        eventually(async || server.get("/jobs/1").await["state"] == "done").await;
+        server.add_place().await;
+
+        let source = server.request(Method::PUT, "/sources/..%2Fjars").body("<jar>Quince</jar>");
+        source.send().await.unwrap().error_for_status().unwrap();
+        let db = server.scratch.open().await;
+        let mut tx = db.begin().await.unwrap();
+        let shot = sql("INSERT INTO watch_screenshots VALUES (1, $1)").bind(b"Picture".to_vec());
+        shot.execute(&mut tx).await.unwrap();
+        tx.commit().await.unwrap();
 
         let export = server.request(Method::GET, "/account/export").send().await.unwrap();
         let mut archive = zip::ZipArchive::new(Cursor::new(export.bytes().await.unwrap())).unwrap();
@@ -113,6 +118,8 @@ async fn a_member_takes_their_data_and_leaves_none_behind() {
             ("watches.json", "Pantry"),
             ("account.json", "Larder"),
             ("places.jsonl", "pantry.example"),
+            ("sources/1----jars.xml", "Quince"),
+            ("screenshots/2/1.jpg", "Picture"),
         ] {
             let mut text = String::new();
             archive.by_name(name).unwrap().read_to_string(&mut text).unwrap();
@@ -124,8 +131,7 @@ async fn a_member_takes_their_data_and_leaves_none_behind() {
         let left = sql("SELECT (SELECT COUNT(*) FROM watches), (SELECT COUNT(*) FROM watch_versions),
                 (SELECT COUNT(*) FROM observations WHERE layer = 2), (SELECT COUNT(*) FROM host_names WHERE layer = 2),
                 (SELECT COUNT(*) FROM bookmarks), (SELECT COUNT(*) FROM events WHERE account_id = 2)");
-        let left: (i64, i64, i64, i64, i64, i64) =
-            left.one(&server.scratch.open().await).await.unwrap();
+        let left: (i64, i64, i64, i64, i64, i64) = left.one(&db).await.unwrap();
         assert_eq!(
             left,
             (1, 0, 0, 0, 0, 2),

@@ -7,8 +7,9 @@ use net::testing::{Origin, Page};
 use reqwest::Method;
 use serde_json::{Value, json};
 use store::Dialect;
+use store::testing::eventually;
 
-use crate::instance::{Instance, eventually};
+use crate::instance::Instance;
 
 /// In everything that the member owns, and so in no reply to anyone else.
 const PRIVATE_WORD: &str = "hushhush";

@@ -6,10 +6,10 @@ use net::testing::{Origin, Page};
 use reqwest::Method;
 use serde_json::{Value, json};
 use store::Dialect;
-use store::testing::Scratch;
+use store::testing::{Scratch, eventually};
 use tokio::io::AsyncWriteExt;
 
-use crate::instance::{Instance, eventually};
+use crate::instance::Instance;
 
 const ASKING: &str = r#"fn follow(page, link) { link.text != "door" || ask("Enter?") == "yes" }"#;
 

@@ -6,11 +6,11 @@ use net::testing::{Origin, Page};
 use reqwest::Method;
 use serde_json::{Value, json};
 use store::Dialect;
-use store::testing::Scratch;
+use store::testing::{Scratch, eventually};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
-use crate::instance::{Instance, eventually};
+use crate::instance::Instance;
 
 /// Starts a command that runs a proxy, and returns the proxy's port.
 async fn start_proxy(instance: &Instance, arguments: &[&str]) -> (Child, String) {

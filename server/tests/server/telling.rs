@@ -6,8 +6,9 @@ use net::testing::{Origin, Page};
 use reqwest::Method;
 use serde_json::{Value, json};
 use store::Dialect;
+use store::testing::eventually;
 
-use crate::instance::{Instance, eventually};
+use crate::instance::Instance;
 
 async fn watch_with_a_change(instance: &Instance, origin: &Origin, options: &[&str]) -> String {
     let url = origin.url("/page").to_string();

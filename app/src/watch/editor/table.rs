@@ -73,7 +73,7 @@ pub const SECTIONS: &[Section] = &[
         setting("tags", "Tags", Kind::Words, "prices, work"),
     ] },
     Section { title: "", hint: "", watch_only: false, settings: &[
-        setting("interval_seconds", "Check every", Kind::Interval, "5 min"),
+        setting("interval_seconds", "Check every", Kind::Interval, "5 min, unless a tag says otherwise"),
     ] },
     Section { title: "Part of the page", hint: "Leave these empty to compare the whole page.", watch_only: false, settings: &[
         setting("selector", "CSS selector", Kind::Text, "main .price"),

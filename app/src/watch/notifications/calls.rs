@@ -67,12 +67,12 @@ pub async fn has_feed() -> Result<bool, AppError> {
     Ok(services.channels.has_feed(&caller).await?)
 }
 
-/// Returns the new address, if one is wanted.
+/// Returns the path of the new address, if one is wanted.
 #[server(endpoint = "set_feed", input = Json)]
 pub async fn set_feed(wanted: bool) -> Result<Option<String>, AppError> {
     let (services, caller) = visit().await?;
     Ok(match wanted {
-        true => Some(services.channels.open_feed(&caller, &services.site.address()).await?),
+        true => Some(services.channels.open_feed(&caller, "").await?),
         false => services.channels.revoke_feed(&caller).await.map(|()| None)?,
     })
 }

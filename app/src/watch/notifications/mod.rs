@@ -13,7 +13,8 @@ use self::calls::{has_feed, list_deliveries, retry_delivery, set_feed};
 use super::Tabs;
 use crate::frame::Page;
 use crate::live::use_live;
-use crate::ui::{ActionButton, CopyBox, Loaded, Pager, QueryParam, When};
+use crate::share::OutsideLink;
+use crate::ui::{ActionButton, Loaded, Pager, QueryParam, When};
 
 #[component]
 pub fn NotificationsPage() -> impl IntoView {
@@ -44,7 +45,7 @@ fn Feed() -> impl IntoView {
         <section class="card">
             <h2>"Atom feed"</h2>
             <p class="hint">"Your latest changes, for a feed reader. Anyone who has its address can read them, and it is shown only once."</p>
-            {move || address.get().map(|text: String| view! { <CopyBox label="Feed address" text /> })}
+            {move || address.get().map(|path: String| view! { <OutsideLink label="Feed address" path /> })}
             <Loaded from=exists let:exists>
                 <div class="row">
                     {if exists { vec![button("New address", true, STOPS), button("Revoke", false, STOPS)] } else { vec![button("Make an address", true, "")] }}
@@ -78,7 +79,9 @@ fn delivery(
         (DeliveryState::Sent, _) => "Sent".into(),
         (DeliveryState::Failed, _) => "Failed".into(),
         (DeliveryState::Waiting, 0) => "Due ".into(),
-        (DeliveryState::Waiting, _) => format!("Attempt {} ", attempts + 1),
+        (DeliveryState::Waiting, _) => {
+            format!("Failed {}. Due again ", model::counted(attempts.into(), "time"))
+        }
     };
     let label = if error.is_some() { "Retry" } else { "Send now" };
     view! {

@@ -22,6 +22,7 @@ use model::{Caller, Event, Paging, Problem, Timestamp};
 use net::testing::{DnsServer, Origin, Page};
 use serde_json::{Value, from_value, json};
 use store::testing::Scratch;
+use store::testing::eventually;
 use store::{Db, Dialect};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
@@ -58,15 +59,6 @@ fn peer(arguments: &[&str]) -> tokio::process::Command {
         .args(arguments)
         .kill_on_drop(true);
     command
-}
-
-async fn eventually(mut done: impl AsyncFnMut() -> bool) {
-    let wait = async {
-        while !done().await {
-            tokio::time::sleep(Duration::from_millis(20)).await;
-        }
-    };
-    tokio::time::timeout(Duration::from_secs(60), wait).await.expect("it never happened");
 }
 
 impl Bench {

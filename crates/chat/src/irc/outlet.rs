@@ -79,8 +79,9 @@ impl Outlet for IrcOutlet {
             // A client shows what it has sent by itself.
             Item::Message(_) if is_own => return,
             Item::Message(message) if !is_room(&message.to) => {
+                // Only the two parties are told, and the recipient may have been renamed since.
                 let own_nick = Some(self.state())
-                    .filter(|state| state.name == message.to)
+                    .filter(|state| state.name == message.to || state.name != message.from.name)
                     .map(|state| state.nick.clone());
                 return own_nick
                     .into_iter()

@@ -109,10 +109,7 @@ impl Condition {
 /// Where `words` stand as whole words. A final `*` lets the last one go on.
 fn places<'a>(text: &'a str, words: &'a str) -> impl Iterator<Item = usize> + 'a {
     let (words, is_prefix) = words.strip_suffix('*').map_or((words, false), |stem| (stem, true));
-    // Thai, Han and kana have no spaces between words.
-    let joins = |c: char| {
-        c.is_alphanumeric() && !matches!(c, '\u{e00}'..='\u{e7f}' | '\u{3040}'..='\u{9fff}')
-    };
+    let joins = |c: char| c.is_alphanumeric() && !model::is_unspaced(c);
     text.match_indices(words).map(|(at, _)| at).filter(move |&at| {
         let goes_on = words.ends_with(joins) && text[at + words.len()..].starts_with(joins);
         !(words.starts_with(joins) && text[..at].ends_with(joins)) && (is_prefix || !goes_on)

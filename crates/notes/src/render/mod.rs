@@ -51,7 +51,11 @@ pub fn to_html(format: NoteFormat, text: &str) -> String {
             html
         }
     };
-    SANITISER.clean(&html).to_string()
+    // The sanitiser's own tree builder has no limits.
+    match page::html::parse_limited(&html) {
+        Ok(_) => SANITISER.clean(&html).to_string(),
+        Err(_) => to_html(NoteFormat::Plain, text),
+    }
 }
 
 /// The titles that a note links to, each once.

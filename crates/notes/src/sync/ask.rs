@@ -13,7 +13,7 @@ use tokio::task::JoinSet;
 use super::answer::{
     Answer, Call, MESSAGE_LIMIT_BYTES, Question, Response, Sums, Wants, proof_message,
 };
-use crate::revision::{Hash, Key, heads_of, key_of, one_line, sign};
+use crate::revision::{Hash, Key, heads_of, key_of, sign};
 use crate::sharing::announce;
 use crate::{Notes, Result};
 
@@ -137,13 +137,7 @@ impl Link {
         request.headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
         (request.limits.body_bytes, request.limits.total) =
             (MESSAGE_LIMIT_BYTES, Duration::from_secs(300));
-        let reply = self.notes.fetcher.fetch(&request).await.map_err(failed)?;
-        if !reply.status.is_success() {
-            let problem: serde_json::Value =
-                serde_json::from_slice(&reply.body).unwrap_or_default();
-            let detail = one_line(problem["detail"].as_str().unwrap_or_default());
-            return Err(failed(format!("It answered {}. {detail}", reply.status)));
-        }
+        let reply = peers::call(&self.notes.fetcher, &request).await?;
         serde_json::from_slice(&reply.body).map_err(|_| off_topic())
     }
 

@@ -55,9 +55,17 @@ async fn a_rename_keeps_history_and_a_concurrent_edit(db: Db) {
 async fn guests_never_see_private_notes(db: Db) {
     let node = Node::on(db, "a").await;
     let (notes, guest) = (&node.notes, &Caller::Guest);
-    for title in ["10.1.2.3", "192.168.0.0/24", "printer.local", "Talk:10.1.2.3", "fd00::1"] {
+    for title in
+        ["10.1.2.3", "192.168.0.0/24", "printer.local", "Talk:10.1.2.3", "fd00::1", "NAS_10.0.0.5"]
+    {
         assert!(node.save(title, "secret").await.private, "{title}");
     }
+    for table in ["note_pages", "note_revisions"] {
+        let as_once_stored =
+            format!("UPDATE {table} SET private = FALSE WHERE title = 'NAS_10.0.0.5'");
+        store::sql_built(as_once_stored).commit(&node.db).await.unwrap();
+    }
+    notes.hide_private().await.unwrap();
     let secret = node.read("10.1.2.3").await.version;
     node.save("8.8.8.8", "open").await;
     assert!(matches!(notes.get(guest, "8.8.8.8").await, Err(Problem::Unauthenticated(_))));
@@ -72,4 +80,10 @@ async fn guests_never_see_private_notes(db: Db) {
     assert_eq!(notes.places(guest).await.unwrap().len(), 1);
     assert!(notes.view(&node.owner, "8.8.8.8").await.unwrap().readers.starts_with("Anyone"));
     assert_eq!(node.sync(tempfile::tempdir().unwrap().path()).await.exported, 1);
+}
+
+#[test]
+fn a_note_nested_too_deep_is_shown_as_its_text() {
+    let html = |depth| notes::to_html(model::note::NoteFormat::Markdown, &">".repeat(depth));
+    assert!(html(100).starts_with("<blockquote>") && html(100_000).starts_with("<pre>"));
 }

@@ -8,7 +8,6 @@ use std::ops::Range;
 use imara_diff::{Algorithm, InternedInput};
 use model::diff::{Diff, Hunk, Op, Row};
 pub use propose::{propose_ignore, propose_ignores};
-pub(crate) use words::is_unspaced;
 
 const CONTEXT_LINES: usize = 2;
 /// Beyond this much text, changes are counted but not kept.

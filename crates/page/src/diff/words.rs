@@ -1,15 +1,9 @@
 //! Words, and the difference between two versions of one line.
 
 use model::diff::{Op, Row, Span};
+use model::is_unspaced;
 
 use crate::lines::split_addresses;
-
-/// Whether the character is of a script that puts no spaces between words.
-pub(crate) fn is_unspaced(character: char) -> bool {
-    matches!(character as u32,
-        0x0E00..=0x0EFF | 0x1780..=0x17FF | 0x3040..=0x30FF | 0x3400..=0x9FFF | 0xF900..=0xFAFF
-        | 0xFF66..=0xFF9F | 0x20000..=0x323AF)
-}
 
 fn is_mark(character: char) -> bool {
     matches!(character as u32,

@@ -10,6 +10,8 @@ pub(super) struct Marks<'a> {
     pub hidden: bool,
     pub advert: AdvertMark,
     pub hint: Option<Hint<'a>>,
+    /// The name that gave the hint could also be that of a whole section.
+    pub is_vague: bool,
     /// The name of a microdata or OpenGraph property.
     pub property: Option<&'a str>,
     /// The address of a picture set through `style`, as written.
@@ -93,7 +95,11 @@ impl<'a> Marks<'a> {
             } else if regex!(name_pattern(WEAK_ADVERT_NAMES)).is_match(name) {
                 self.advert = self.advert.max(AdvertMark::Weak);
             } else if regex!(format!("(?i-u)(?:^|[_-])(?:{COUNTER_NAMES})(?:$|_)")).is_match(name) {
-                self.hint = Some(Hint::Counter);
+                // Drupal's lists are "views", and Algolia's results "hits".
+                if !regex!("(?i-u)^(?:block|ais)[_-]").is_match(name) {
+                    self.hint = Some(Hint::Counter);
+                    self.is_vague = !regex!("(?i-u)count|num|value").is_match(name);
+                }
             } else if regex!(name_pattern(CLOCK_NAMES)).is_match(name) {
                 self.hint = Some(Hint::Clock);
             } else if regex!(name_pattern(AGE_NAMES)).is_match(name) {

@@ -18,4 +18,5 @@ pub use links::{Link, links};
 pub use picker::picker_copy;
 pub(crate) use text::{Scope, write_text};
 pub use tokens::{Tag, Token, Tokenizer};
+pub use tree::parse_limited;
 pub(crate) use tree::parse_tree;

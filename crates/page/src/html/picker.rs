@@ -1,11 +1,9 @@
 //! A copy of a page that is safe to show, for choosing a part of it by pointing.
 
 use dom_query::{NodeData, NodeRef};
-use model::rules::{NoiseKind, PageKind};
+use model::rules::PageKind;
 
-use super::{Scope, parse_tree, write_text};
-use crate::lines::Lines;
-use crate::noise::{Base, Sieve};
+use super::parse_limited;
 use crate::{Fetched, Unreadable, decode, kind_of};
 
 /// The copy loads nothing, so showing it tells no host about the viewer.
@@ -56,11 +54,7 @@ pub fn picker_copy(fetched: Fetched) -> Result<String, Unreadable> {
     if kind_of(fetched) != PageKind::Html {
         return Err(Unreadable::WrongKind { language: "visual picker", needs: "HTML" });
     }
-    let source = decode(fetched);
-    // The streaming pass refuses nesting that would stall the tree builder.
-    let mut sieve = Sieve::new(&NoiseKind::ALL, false);
-    write_text(&source, Scope::Page, &Base::new(fetched.url), &mut Lines::new(&mut sieve, 0))?;
-    let document = parse_tree(&source)?;
+    let document = parse_limited(&decode(fetched))?;
     document.root().descendants().into_iter().for_each(disarm);
     // Ahead of the root, the policy is in force before anything of the page is parsed.
     Ok(format!("<!doctype html>{POLICY}{}", document.html_root().html()))

@@ -35,6 +35,8 @@ struct Inherited<'a> {
     in_svg: bool,
     in_main_heading: bool,
     hint: Option<Hint<'a>>,
+    /// The hint ends at the next block or cell.
+    is_hint_vague: bool,
     property: Option<&'a str>,
 }
 
@@ -45,7 +47,9 @@ struct State<'a> {
 
 #[derive(Default)]
 struct Table {
+    /// The first of the present cell, which covers `spanned` more.
     column: usize,
+    spanned: usize,
     counter_column: Option<usize>,
 }
 
@@ -123,7 +127,11 @@ impl<'a> Writer<'a, '_, '_> {
         }
         let outer = self.here;
         self.here.hidden |= marks.hidden && self.lines.sieve().sets_aside(NoiseKind::Hidden);
-        self.here.hint = marks.hint.or(outer.hint);
+        if marks.hint.is_some()
+            || (outer.is_hint_vague && (role.starts_a_line() || role == Role::Cell))
+        {
+            (self.here.hint, self.here.is_hint_vague) = (marks.hint, marks.is_vague);
+        }
         if let Some(name) = marks.property {
             self.here.property = self.facts.note_property(tag, name);
         }
@@ -179,7 +187,7 @@ impl<'a> Writer<'a, '_, '_> {
             Role::Row => {
                 self.lines.end_line();
                 if let Some(table) = self.tables.last_mut() {
-                    table.column = 0;
+                    (table.column, table.spanned) = (0, 0);
                 }
             }
             Role::Cell => self.start_cell(tag),
@@ -218,7 +226,9 @@ impl<'a> Writer<'a, '_, '_> {
             self.tables.push(Table::default());
         }
         let Some(table) = self.tables.last_mut() else { return };
-        table.column += 1;
+        let span = tag.raw("colspan").and_then(|span| span.trim().parse::<u16>().ok());
+        table.column += 1 + table.spanned;
+        table.spanned = span.map_or(0, |span| span.saturating_sub(1).into());
         self.lines.start_cell(table.column == 1);
         if table.counter_column == Some(table.column) {
             self.here.hint = Some(Hint::Counter);

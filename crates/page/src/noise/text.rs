@@ -5,12 +5,12 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use model::is_unspaced;
 use model::rules::NoiseKind;
 use regex::Regex;
 
 use super::address::write_clean;
 use super::{Sieve, phrases, placeholder};
-use crate::diff::is_unspaced;
 use crate::lines::split_addresses;
 
 /// Longer lines with no digit and no inline element are prose, and are not searched.

@@ -105,3 +105,12 @@ fn a_small_page_that_would_grow_huge_is_refused() {
     let page = format!("<base href=/{}/>{}", "a".repeat(2_000), "<a href=b>".repeat(40_000));
     assert_eq!(read("text/html", &page), Err(Unreadable::TooLarge));
 }
+
+#[test]
+fn a_title_and_what_is_extracted_stay_bounded() {
+    let page = format!("<title>{}</title><p>Text", "a".repeat(6_000));
+    assert_eq!(read("text/html", &page).unwrap().title.unwrap().len(), 300);
+    let extracted = reader(json!({ "extract": vec!["/.+/"; 200] }))
+        .read(fetched("text/plain", &"a".repeat(340_000)));
+    assert_eq!(extracted, Err(Unreadable::TooLarge));
+}

@@ -300,3 +300,19 @@ fn the_user_sees_what_was_set_aside_and_can_overrule_it() {
         ]
     );
 }
+
+#[test]
+fn numbers_that_only_look_like_noise_are_kept() {
+    let table =
+        "<table><tr><th colspan=2>Topic<th>Replies<th>Views<tr><td>Pinned<td>Rules<td>49<td>7";
+    for (kind, page) in [
+        ("text/html", "<div class='block block-views'><h2>Kettle</h2><span>49</span></div>"),
+        ("text/html", "<div id=hits><ul><li>Kettle<li>49</ul></div>"),
+        ("text/html", table),
+        ("text/xml", "<jobs><job><took>49</took></job><job><took>5</took></job></jobs>"),
+        ("text/xml", "<jobs><job took='49'/><job took='5'/></jobs>"),
+    ] {
+        let text = crate::read(kind, page).unwrap().text;
+        assert!(text.contains("49") && !text.contains('7'), "{page}: {text}");
+    }
+}

@@ -1,7 +1,5 @@
 //! Crawls as jobs, on both databases.
 
-use std::time::Duration;
-
 use accounts::Accounts;
 use model::account::Role;
 use model::id::JobId;
@@ -11,6 +9,7 @@ use model::robot::{CrawlRequest, CrawlResults, SavedCrawl};
 use model::{Caller, Paging, Problem};
 use net::testing::Page;
 use robot::{LinksWanted, Robot, SavedResults};
+use store::testing::eventually;
 use store::{Db, jobs, sql};
 use tokio_util::sync::{CancellationToken, DropGuard};
 use watch::Watches;
@@ -31,15 +30,6 @@ struct Server {
     world: World,
     owner: Caller,
     _worker: DropGuard,
-}
-
-async fn eventually(mut done: impl AsyncFnMut() -> bool) {
-    let wait = async {
-        while !done().await {
-            tokio::time::sleep(Duration::from_millis(30)).await;
-        }
-    };
-    tokio::time::timeout(Duration::from_secs(60), wait).await.expect("it never happened");
 }
 
 impl Server {

@@ -55,7 +55,7 @@ async fn robots_txt_and_the_limits_apply_to_every_redirect() {
         (
             "/nofollow",
             Page::html("<meta http-equiv=refresh content='0;url=/never'>")
-                .header("X-Robots-Tag", "nofollow"),
+                .header("X-Robots-Tag", "nofollow, max-snippet:-1"),
         ),
     ])
     .await;

@@ -154,27 +154,30 @@ fn read_csv(text: &str) -> Result<Document, Fault> {
             .from_reader(text.as_bytes());
         reader.into_records().filter(|row| !matches!(row, Ok(row) if row.iter().all(str::is_empty) || row[0].starts_with("sep=")))
     };
-    let filled = |row: &csv::StringRecord| row.iter().filter(|cell| !cell.is_empty()).count();
-    // The delimiter is the one that splits most rows alike, and the heading is the first row of several cells.
-    let agreement = |delimiter: &u8| {
-        let widths = Vec::from_iter(
-            rows(*delimiter)
-                .take(ROWS_SAMPLED)
-                .flatten()
-                .map(|row| row.len())
-                .filter(|width| *width > 1),
-        );
-        widths
+    // The delimiter splits most rows alike, from the first that it splits at all.
+    let agreement = |delimiter: u8| {
+        let widths = rows(delimiter).take(ROWS_SAMPLED).flatten().map(|row| row.len());
+        let widths = Vec::from_iter(widths.skip_while(|width| *width == 1));
+        let split = Vec::from_iter(widths.iter().filter(|width| **width > 1));
+        let is_lone = split.len() == 1 && rows(delimiter).nth(1).is_some();
+        let alike = split
             .iter()
-            .map(|width| (widths.iter().filter(|other| *other == width).count(), *width))
+            .map(|width| (split.iter().filter(|other| *other == width).count(), **width));
+        alike
             .max()
+            .filter(|_| split.len() * 2 > widths.len() && !is_lone)
+            .map(|best| (best, delimiter))
     };
-    let delimiter = b"|\t;,".iter().copied().max_by_key(agreement).unwrap_or(b',');
-    let titles = rows(delimiter)
-        .take(ROWS_SAMPLED)
-        .flatten()
-        .position(|row| filled(&row) > 1)
-        .unwrap_or_default();
+    let best = b"|\t;,".iter().copied().filter_map(agreement).max_by_key(|(best, _)| *best);
+    // No text holds a zero byte, so that leaves a single column whole.
+    let delimiter = best.map_or(0, |(_, delimiter)| delimiter);
+    // Titles above the heading fill one cell. So does the heading of an unnamed index and one column.
+    let is_heading = |row: csv::StringRecord| {
+        row.iter().filter(|cell| !cell.is_empty()).count() > 1
+            || (row.len() == 2 && row[0].is_empty())
+    };
+    let titles =
+        rows(delimiter).take(ROWS_SAMPLED).flatten().position(is_heading).unwrap_or_default();
     let mut rows = rows(delimiter).skip(titles);
     let heading = rows.next().ok_or("it has no heading")??;
     let names: Vec<String> = heading.iter().map(to_name).collect();

@@ -98,7 +98,7 @@ impl Search {
             ) {
                 (SourceKind::BuiltIn, Some(own)) => {
                     if let Some(account) = caller.person_id().filter(|_| own.name() == "pages") {
-                        self.index_watches(account).await;
+                        self.index_watches(account).await?;
                     }
                     let mut builder = Builder::new(own.name());
                     own.fill(

@@ -1,6 +1,5 @@
 //! Registering sources, listing them, and choosing which of them peers see.
 
-use model::account::Role;
 use model::search::{OutsideTable, SourceKind, SourceSummary};
 use model::{Caller, Problem};
 use store::{Named, settings, sql};
@@ -92,13 +91,32 @@ impl Search {
         Ok(tx.commit().await?)
     }
 
+    /// The usual extension and the text of one of the caller's sources, if it is a file.
+    pub async fn file_text(
+        &self,
+        caller: &Caller,
+        name: &str,
+    ) -> Result<Option<(&'static str, String)>, Problem> {
+        let select =
+            sql("SELECT kind, content FROM search_sources WHERE account_id = $1 AND name = $2");
+        let row: Option<(_, Vec<u8>)> =
+            select.bind(caller.person()?.id).bind(name).optional(&self.db).await?;
+        let (extension, content) = match row {
+            Some((Named(SourceKind::Xml), content)) => ("xml", content),
+            Some((Named(SourceKind::Json), content)) => ("json", content),
+            Some((Named(SourceKind::Csv), content)) => ("csv", content),
+            _ => return Ok(None),
+        };
+        Ok(Some((extension, store::unpack(&content, "")?)))
+    }
+
     pub(crate) async fn shared_built_ins(&self) -> store::Result<Vec<String>> {
         Ok(settings::get(&self.db, SHARED_SETTING).await?.unwrap_or_default())
     }
 
     /// A person's own, or for a peer what the owner shares.
     pub(super) async fn visible(&self, caller: &Caller) -> Result<Vec<Visible>, Problem> {
-        let is_peer = matches!(caller, Caller::Account(account) if account.role == Role::Peer);
+        let is_peer = caller.is_peer();
         let (can_share, shared) = (caller.owner().is_ok(), self.shared_built_ins().await?);
         let is_shared = |name: &str| shared.iter().any(|shared| shared == name);
         let built_in = self.own.iter().filter(|own| !is_peer || is_shared(own.name())).map(|own| {
@@ -178,14 +196,10 @@ impl Search {
     ) -> Result<(i64, SourceSummary), Problem> {
         let account = caller.person()?.id;
         let mut tx = self.db.begin().await?;
-        let delete =
-            sql("DELETE FROM search_sources WHERE account_id = $1 AND name = $2 RETURNING id");
-        delete
-            .bind(account)
-            .bind(name)
-            .optional(&mut tx)
-            .await?
-            .inspect(|old| self.files.forget(*old));
+        let delete = sql("DELETE FROM search_sources
+                          WHERE account_id = $1 AND name IN ($2, $2 || '.xml') RETURNING id");
+        let delete = delete.bind(account).bind(name.strip_suffix(".xml").unwrap_or(name));
+        delete.all(&mut tx).await?.into_iter().for_each(|old| self.files.forget(old));
         let insert = sql(
             "INSERT INTO search_sources (account_id, name, kind, shared, shape, content) VALUES $rows RETURNING id",
         );

@@ -81,6 +81,8 @@ async fn a_pruned_or_foreign_cursor_gets_a_reset(db: Db) {
 
     events::prune(&db, Timestamp::now() + events::KEPT_FOR).await.unwrap();
     assert_eq!(first_after(0).await, (5, CHANGED));
+    let mut service = Follower::resume(&db, 1).await.unwrap();
+    assert_eq!(service.next().await.unwrap().frame.event, CHANGED);
     assert_eq!(first_after(4).await, (5, CHANGED));
     assert_eq!(first_after(3).await, (5, Event::Reset));
     assert_eq!(first_after(6).await, (5, Event::Reset));

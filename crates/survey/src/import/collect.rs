@@ -14,7 +14,6 @@ use super::placing::Unplaced;
 const SKIPS_REPORTED: u64 = 20;
 /// A log repeats itself, so hits are added up in a table of this size before they are sorted.
 const MOST_IN_MEMORY: usize = 200_000;
-const DAY_MS: i64 = 86_400_000;
 
 #[derive(Default)]
 pub(super) struct Contents {
@@ -113,7 +112,7 @@ impl Collector {
         if seen.hits == 0 {
             return self.contents.add(&Observation { name, address, hits: 0, at });
         }
-        let day = self.daily.entry((name, address, at.millis() / DAY_MS));
+        let day = self.daily.entry((name, address, at.millis() / world::DAY_MS));
         let hits = day.or_insert(Hits { count: 0, first: at, last: at });
         *hits = Hits {
             count: hits.count.saturating_add(seen.hits),

@@ -9,7 +9,6 @@ mod reverse_dns;
 mod sweeps;
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use accounts::Accounts;
 use model::Caller;
@@ -19,6 +18,7 @@ use model::survey::ImportOptions;
 use model::world::PlaceDetails;
 use net::Resolver;
 use store::Db;
+use store::testing::eventually;
 use survey::{Import, Imported, Reporter, Survey};
 use tokio_util::sync::{CancellationToken, DropGuard};
 use world::World;
@@ -30,15 +30,6 @@ struct Bench {
     survey: Survey,
     owner: Caller,
     folder: tempfile::TempDir,
-}
-
-async fn eventually(mut done: impl AsyncFnMut() -> bool) {
-    let wait = async {
-        while !done().await {
-            tokio::time::sleep(Duration::from_millis(20)).await;
-        }
-    };
-    tokio::time::timeout(Duration::from_secs(60), wait).await.expect("it never happened");
 }
 
 impl Bench {

@@ -65,9 +65,31 @@ pub struct Planner {
     lent: tags::Lent,
     paused: bool,
     shapes: HashMap<(Settings, Vec<String>), Arc<Shape>>,
-    /// The keys and the addresses of what is watched.
-    known: HashSet<i64>,
+    known: Known,
+    /// Of the file so far.
+    copies: Copies,
     planned: u64,
+}
+
+/// What is watched.
+#[derive(Default)]
+struct Known {
+    keys: HashSet<i64>,
+    /// Each with whether it was watched before this import.
+    pages: HashMap<i64, bool>,
+}
+
+/// Tells apart watches that differ only in their tags or secrets, and so share a key.
+#[derive(Default)]
+struct Copies(HashMap<i64, u32>);
+
+impl Copies {
+    fn numbered(&mut self, key: i64) -> i64 {
+        match *self.0.entry(key).and_modify(|copies| *copies += 1).or_default() {
+            0 => key,
+            copy => fingerprint(&[&key.to_be_bytes(), &copy.to_be_bytes()]),
+        }
+    }
 }
 
 /// Settings without what differs between two imports of one watch.
@@ -83,7 +105,7 @@ fn key(url: &str, title: Option<&str>, identity: &str) -> i64 {
 }
 
 pub fn literal_address(url: &Url) -> Option<IpAddr> {
-    url.host_str()?.trim_matches(['[', ']']).parse().ok()
+    net::literal_address(url.host_str()?)
 }
 
 pub fn tag_name(name: &str) -> String {
@@ -157,16 +179,15 @@ impl Planner {
         let rows: Vec<(String, Option<String>, String, Option<i64>)> =
             select.bind(account.id).all(&watches.db).await?;
         let fingerprints = move || {
-            let (mut known, mut identities) = (HashSet::new(), HashMap::new());
+            let (mut known, mut copies, mut identities) =
+                (Known::default(), Copies::default(), HashMap::new());
             for (url, title, own, import_key) in rows {
                 let identity = identities.entry(own).or_insert_with_key(|own| {
                     identity(serde_json::from_str(own).unwrap_or_default())
                 });
-                known.extend(
-                    [fingerprint(&[url.as_bytes()]), key(&url, title.as_deref(), identity)]
-                        .into_iter()
-                        .chain(import_key),
-                );
+                known.pages.insert(fingerprint(&[url.as_bytes()]), true);
+                known.keys.insert(copies.numbered(key(&url, title.as_deref(), identity)));
+                known.keys.extend(import_key);
             }
             known
         };
@@ -181,6 +202,7 @@ impl Planner {
             left_out: HashSet::new(),
             taken: HashSet::new(),
             shapes: HashMap::new(),
+            copies: Copies::default(),
             planned: 0,
         })
     }
@@ -229,8 +251,12 @@ impl Planner {
         let is_bare = !self.list.is_exact && draft.settings == Settings::default();
         let shape = self.shape(&url, draft.settings, draft.tags)?;
         let key = key(url.as_str(), title.as_deref(), &shape.identity);
-        let is_new_page = self.known.insert(fingerprint(&[url.as_str().as_bytes()]));
-        if (is_bare && !is_new_page) || !self.known.insert(key) {
+        let key = if self.list.is_exact { self.copies.numbered(key) } else { key };
+        let page = fingerprint(&[url.as_str().as_bytes()]);
+        let is_covered = (self.known.pages.get(&page))
+            .is_some_and(|was_watched| is_bare || (*was_watched && self.list.is_summary));
+        self.known.pages.entry(page).or_default();
+        if is_covered || !self.known.keys.insert(key) {
             return Err(Problem::Conflict(ALREADY_WATCHED.into()));
         }
         let wait = Duration::from_millis(

@@ -8,6 +8,7 @@ use watch::Watches;
 use crate::{Bench, html, object};
 
 store::on_both_databases!(
+    only_a_new_schedule_moves_the_next_check,
     bad_settings_are_refused_by_field,
     members_reach_only_listed_ranges,
     someone_elses_watch_does_not_exist,
@@ -172,4 +173,18 @@ async fn lists_filter_and_page(db: Db) {
     let both =
         WatchFilter { search: None, tag: Some("drink".into()), state: Some(WatchState::Paused) };
     assert_eq!(titles(&both, Paging::default()).await.0, "Vin");
+}
+
+async fn only_a_new_schedule_moves_the_next_check(db: Db) {
+    let bench = Bench::new(db).await;
+    let nightly =
+        watch::Watches::settings_from(crate::object(json!({ "cron": "0 3 * * *" }))).unwrap();
+    bench.watches.set_tag(&bench.owner, "nightly", nightly).await.unwrap();
+    let id = bench.add(json!({ "interval_seconds": 604_800, "paused": false })).await;
+    let soon = model::Timestamp::now() + std::time::Duration::from_secs(3600);
+    store::sql("UPDATE watches SET next_check_at = $1").bind(soon).commit(&bench.db).await.unwrap();
+    let renamed = bench.patch(id, json!({ "title": "Weekly", "tags": ["nightly"] })).await.unwrap();
+    assert_eq!((renamed.summary.next_check_at, renamed.settings.cron), (Some(soon), None));
+    let hastened = bench.patch(id, json!({ "interval_seconds": 60 })).await.unwrap();
+    assert!(hastened.summary.next_check_at < Some(soon));
 }

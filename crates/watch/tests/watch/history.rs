@@ -29,6 +29,15 @@ async fn every_version_of_a_long_history_can_be_read(db: Db) {
     let diff =
         bench.watches.diff(&bench.owner, id, Some(versions[139].id), versions[2].id).await.unwrap();
     assert_eq!(diff.to_string(), "- Edition 0 of the list\n+ Edition 137 of the list\n");
+
+    let export = bench.watches.export(&bench.owner, &[], watch::Secrets::Masked).await.unwrap();
+    let export: String = futures::TryStreamExt::try_collect(export).await.unwrap();
+    let history = watchlists::read(export.as_bytes()).unwrap().items.remove(0).history;
+    let editions = (0..140).map(|round| format!("Edition {round} of the list"));
+    assert_eq!(
+        Vec::from_iter(history.iter().map(|version| version.text.trim())),
+        Vec::from_iter(editions)
+    );
 }
 
 async fn retention_deletes_the_oldest_and_nothing_by_default(db: Db) {

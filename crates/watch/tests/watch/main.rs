@@ -19,6 +19,7 @@ use net::testing::{DnsServer, Origin, Page};
 use serde_json::{Value, json};
 use store::Db;
 use store::events::{Follower, Scope};
+use store::testing::eventually;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use watch::{Pace, Watches};
 use world::World;
@@ -39,15 +40,6 @@ fn html(body: &str) -> Page {
 
 fn object(value: Value) -> serde_json::Map<String, Value> {
     serde_json::from_value(value).unwrap()
-}
-
-async fn eventually(mut done: impl AsyncFnMut() -> bool) {
-    let wait = async {
-        while !done().await {
-            tokio::time::sleep(Duration::from_millis(10)).await;
-        }
-    };
-    tokio::time::timeout(Duration::from_secs(60), wait).await.expect("it never happened");
 }
 
 impl Bench {

@@ -11,6 +11,7 @@ store::on_both_databases!(
     an_export_comes_back_whole_and_raises_no_alarm,
     a_long_list_is_imported_once_without_a_look_up,
     a_refused_setting_is_reported_and_the_watch_kept,
+    watches_alike_come_back_once_each,
 );
 
 async fn import(bench: &Bench, caller: &Caller, file: &str) -> ImportReport {
@@ -120,4 +121,22 @@ async fn a_refused_setting_is_reported_and_the_watch_kept(db: Db) {
     assert_eq!(import(&bench, &bench.owner, jobs).await.imported, 0);
     let refused = import(&bench, &bench.member().await, bench.origin.url("/").as_str()).await;
     assert!(refused.imported == 0 && refused.skipped[0].reason.contains("loopback"));
+}
+
+async fn watches_alike_come_back_once_each(db: Db) {
+    let bench = Bench::new(db).await;
+    for cookie in ["shop=north", "shop=south"] {
+        let id = bench.add(json!({ "headers": { "Cookie": cookie }, "selector": "p" })).await;
+        bench.check(id, html("<p>Price 5")).await;
+    }
+    let json = whole(bench.watches.export(&bench.owner, &[], Secrets::Included).await).await;
+    let csv = whole(bench.watches.export_csv(&bench.owner)).await;
+    for own in [&json, &csv] {
+        assert_eq!(import(&bench, &bench.owner, own).await.imported, 0);
+    }
+    let all = model::watch::Chosen::Matching(WatchFilter::default());
+    bench.watches.apply(&bench.owner, all, model::watch::BulkAction::Remove).await.unwrap();
+    for imported in [2, 0] {
+        assert_eq!(import(&bench, &bench.owner, &json).await.imported, imported);
+    }
 }

@@ -74,7 +74,7 @@ impl World {
             "(SELECT name, lot FROM host_names WHERE layer = $1 ORDER BY name
               LIMIT {SUBSTRING_CANDIDATES}) AS candidates WHERE name LIKE $2 ESCAPE '!'"
         );
-        let anywhere = format!("%{}%", text.replace('_', "!_"));
+        let anywhere = format!("%{}%", store::like_literal(text));
         let mut found: Vec<(String, Lot)> = Vec::new();
         for (from, pattern) in
             [(STARTING, text), (STARTING, &format!("www.{text}")), (&holding, &anywhere)]

@@ -74,7 +74,7 @@ impl World {
     pub(super) fn bare_place(&self, place: &Place) -> PlaceDetails {
         let (address, ip) = match place {
             Place::Lot(address) => (Some(*address), Some(IpAddr::V4(*address))),
-            Place::Dock(host) => (None, host.trim_matches(['[', ']']).parse().ok()),
+            Place::Dock(host) => (None, net::literal_address(host)),
         };
         let map = self.base_map();
         let landmarks = map.landmarks().iter().filter(|landmark| Some(landmark.address) == address);

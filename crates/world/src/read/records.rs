@@ -48,7 +48,7 @@ impl World {
         let lots: Option<Vec<Lot>> =
             lots.filter(|lots: &Vec<_>| lots.len() <= 16 * ROWS_PER_STATEMENT);
         let part = if let Records::NameContaining(part) = wanted {
-            part.replace('!', "!!")
+            store::like_literal(part)
         } else {
             String::new()
         };

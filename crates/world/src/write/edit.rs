@@ -76,6 +76,23 @@ impl Edit {
         Ok(edited.len())
     }
 
+    /// A name's IPv6 addresses lie in the dock, and would show there once it has lost its last lot.
+    async fn follow_into_dock(self, tx: &mut Tx, scope: Scope<'_>, names: &[String]) -> Result<()> {
+        let least = if self == Self::Withdraw { exposure::PUBLISHED } else { exposure::PRIVATE };
+        for chunk in names.chunks(ROWS_PER_STATEMENT) {
+            let standing = sql("SELECT DISTINCT n.name FROM host_names n
+                     JOIN observations o ON o.lot = n.lot AND o.name = n.name AND o.layer = n.layer
+                 WHERE n.layer = $1 AND n.name IN ($rows) AND n.lot < $2 AND o.exposure >= $3");
+            let standing = standing.bind(scope.layer).bind(Lot::FIRST_IN_DOCK).bind(least);
+            let standing: Vec<String> =
+                standing.rows(chunk.iter().map(|name| (name,))).all(&mut *tx).await?;
+            let berths =
+                chunk.iter().filter(|name| !standing.contains(name)).map(|name| Lot::in_dock(name));
+            self.apply(tx, scope, &berths.collect::<Vec<_>>()).await?;
+        }
+        Ok(())
+    }
+
     /// Applies the edit to the layer's next lots after `after`, and returns where to go on from.
     pub async fn apply_to_next(
         self,
@@ -149,8 +166,14 @@ impl World {
                 let message = "A private address or local name cannot be published.";
                 return Err(Problem::invalid("place", message));
             }
-            Some(_) => edit.apply(&mut tx, scope, &lots).await?,
-        };
+            Some(_) => {}
+        }
+        let names = scope.query("SELECT DISTINCT name FROM observations", "", &lots);
+        let names: Vec<String> = names.all(&mut tx).await?;
+        edit.apply(&mut tx, scope, &lots).await?;
+        if edit != Edit::Publish {
+            edit.follow_into_dock(&mut tx, scope, &names).await?;
+        }
         Ok(tx.commit().await?)
     }
 
@@ -159,6 +182,12 @@ impl World {
         let mut tx = self.db.begin().await?;
         let grants = sql("SELECT id FROM grants WHERE account_id = $1").bind(account);
         let grants: Vec<GrantId> = grants.all(&mut tx).await?;
+        // Public sweeps are in no account's layer, and someone must be able to undo them.
+        sql("UPDATE sources SET account_id = (SELECT id FROM accounts WHERE role = 'owner')
+             WHERE account_id = $1 AND layer = 0")
+        .bind(account)
+        .execute(&mut tx)
+        .await?;
         Accounts::remove(&mut tx, caller, account).await?;
         for layer in grants.into_iter().map(Layer::Grant).chain([Layer::Account(account)]) {
             self.empty_layer(&mut tx, layer).await?;

@@ -138,14 +138,12 @@ async fn discount_known(tx: &mut Tx, source: Source, sorted: &mut [Entry]) -> st
     lots.dedup();
     take_turn(tx).await?;
     for chunk in lots.chunks(store::ROWS_PER_STATEMENT) {
-        let known = sql("SELECT lot, name, ipv6, hits FROM observations
+        let known = sql("SELECT lot, name, ipv6, hits - visits FROM observations
                          WHERE lot IN ($rows) AND source = $1 AND hits > 0");
         let known: Vec<(Lot, String, String, u64)> =
             known.bind(source).rows(chunk.iter().copied()).all(&mut *tx).await?;
         for (lot, name, ipv6, mut hits) in known {
-            let order = |new: &Entry| (new.lot, &new.name, &new.ipv6).cmp(&(lot, &name, &ipv6));
-            let first = sorted.partition_point(|new| order(new).is_lt());
-            for new in sorted[first..].iter_mut().take_while(|new| order(new).is_eq()) {
+            for new in super::with_key(sorted, &(lot, name, ipv6)) {
                 let counted = hits.min(new.hits);
                 (hits, new.hits) = (hits - counted, new.hits - counted);
             }

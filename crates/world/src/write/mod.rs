@@ -18,7 +18,8 @@ pub use self::sorter::Sorter;
 use crate::observation::{Entry, Lot, exposure};
 use crate::{Layer, Observation, Source, World};
 
-pub(crate) const DAY_MS: i64 = 86_400_000;
+/// Hits are kept by day.
+pub const DAY_MS: i64 = 86_400_000;
 
 impl World {
     /// Adds observations to a layer; for more than some thousands, use a [`Load`].
@@ -65,6 +66,9 @@ async fn record(
     }
     entries.retain(|entry| layer != Layer::Commons || entry.is_published());
     entries.sort_unstable();
+    if layer != Layer::Commons {
+        keep_withdrawn(tx, layer, source, &mut entries).await?;
+    }
     let published_lots = store_entries(tx, layer, source, &entries).await?;
     store_daily_hits(tx, layer, source, &entries).await?;
     refresh(tx, layer, entries.iter().map(|entry| entry.lot).collect(), false).await?;
@@ -72,6 +76,36 @@ async fn record(
         refresh(tx, Layer::Commons, published_lots, false).await?;
     }
     Ok(entries)
+}
+
+/// What was withdrawn stays so, however often its published source sees it again.
+async fn keep_withdrawn(
+    tx: &mut Tx,
+    layer: Layer,
+    source: Source,
+    sorted: &mut [Entry],
+) -> Result<()> {
+    let mut lots: Vec<_> =
+        sorted.iter().filter(|new| new.is_published()).map(|new| (new.lot,)).collect();
+    lots.dedup();
+    for chunk in lots.chunks(ROWS_PER_STATEMENT) {
+        let withdrawn = sql("SELECT lot, name, ipv6 FROM observations
+                             WHERE lot IN ($rows) AND layer = $1 AND source = $2 AND exposure = 1");
+        let withdrawn = withdrawn.bind(layer).bind(source).rows(chunk.iter().copied());
+        for key in withdrawn.all(&mut *tx).await? {
+            with_key(sorted, &key).for_each(|new| new.exposure = exposure::UNPUBLISHED);
+        }
+    }
+    Ok(())
+}
+
+fn with_key<'a>(
+    sorted: &'a mut [Entry],
+    (lot, name, ipv6): &'a (Lot, String, String),
+) -> impl Iterator<Item = &'a mut Entry> {
+    let order = move |new: &Entry| (new.lot, &new.name, &new.ipv6).cmp(&(*lot, name, ipv6));
+    let first = sorted.partition_point(|new| order(new).is_lt());
+    sorted[first..].iter_mut().take_while(move |new| order(new).is_eq())
 }
 
 /// Returns the lots at which the commons may have changed, counting rows published earlier.
@@ -93,7 +127,6 @@ async fn store_entries(
         sql("INSERT INTO observations AS o
                  (lot, name, layer, source, ipv6, exposure, hits, first_seen, last_seen)
              VALUES $rows ON CONFLICT (lot, name, layer, source, ipv6) DO UPDATE SET
-                 exposure = CASE WHEN excluded.exposure = 2 THEN 2 ELSE o.exposure END,
                  hits = o.hits + excluded.hits,
                  first_seen = CASE WHEN excluded.first_seen < o.first_seen
                      THEN excluded.first_seen ELSE o.first_seen END,

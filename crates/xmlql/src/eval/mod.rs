@@ -85,6 +85,16 @@ impl Budget<'_> {
         }
     }
 
+    /// For a block's rows, and for the keys that it sorts them by.
+    #[inline]
+    fn check_working_memory(&self, bytes: usize) -> Result<(), Stop> {
+        if bytes > self.limits.output_bytes.saturating_mul(2) {
+            Err(self.stop("the query's rows or their sort keys take too much memory"))
+        } else {
+            self.step()
+        }
+    }
+
     fn check_output(&self, bytes: usize) -> Result<(), Stop> {
         let most = self.limits.output_bytes;
         if bytes + self.held_bytes.get() > most {

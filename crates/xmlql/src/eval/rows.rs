@@ -202,6 +202,7 @@ impl<'a> Block<'a> {
         if all_hold(&self.tests, &row) {
             join(&self.members, 0, &mut row, budget, &mut |row| {
                 rows.push(row);
+                budget.check_working_memory(size_of_val(&rows.nodes[..]))?;
                 budget.check_rows(rows.count)
             })?;
         }
@@ -211,7 +212,13 @@ impl<'a> Block<'a> {
             rows = Rows::of(rows.iter().filter(|row| seen.insert(*row)));
         }
         if !self.order.is_empty() {
-            let keys: Vec<_> = rows.iter().flat_map(|row| self.keys(row)).collect();
+            let (mut keys, mut key_bytes) = (Vec::new(), 0);
+            for key in rows.iter().flat_map(|row| self.keys(row)) {
+                key_bytes +=
+                    size_of_val(&key) + if let Cow::Owned(text) = &key { text.len() } else { 0 };
+                budget.check_working_memory(key_bytes)?;
+                keys.push(key);
+            }
             let mut keyed: Vec<_> = keys.chunks(self.order.len()).zip(rows.iter()).collect();
             keyed.sort_by(|(left, _), (right, _)| {
                 in_order(self.order.iter().map(|(_, descending)| *descending), left, right)

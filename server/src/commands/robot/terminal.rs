@@ -10,6 +10,7 @@ use model::robot::{CrawlRequest, Finding, Report};
 use robot::{Crawler, News, Visit};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
+use crate::commands::printable::one_line;
 use crate::commands::progress::Bar;
 
 const SHOW_EVERY: Duration = Duration::from_millis(100);
@@ -32,11 +33,6 @@ pub struct Terminal {
     bar: Bar,
     shown: Instant,
     questions: mpsc::Sender<String>,
-}
-
-/// Text from a page must not steer the terminal.
-fn plain(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }
 
 impl Printing {
@@ -78,9 +74,9 @@ impl Printing {
 }
 
 fn print_row(out: &mut impl Write, row: &Finding) -> io::Result<()> {
-    writeln!(out, "{:<8} {}  {}", row.kind, row.url, plain(&row.title))?;
+    writeln!(out, "{:<8} {}  {}", row.kind, row.url, one_line(&row.title))?;
     if !row.note.is_empty() {
-        writeln!(out, "{:<8} {}", "", plain(&row.note))?;
+        writeln!(out, "{:<8} {}", "", one_line(&row.note))?;
     }
     row.pages.iter().try_for_each(|page| writeln!(out, "{:<8} on {page}", ""))
 }
@@ -95,7 +91,7 @@ impl Terminal {
         // A thread of its own, which unlike a blocking task does not hold up the program's end.
         std::thread::spawn(move || {
             for question in asked {
-                prompt.above(|| eprintln!("? {}", plain(&question)));
+                prompt.above(|| eprintln!("? {}", one_line(&question)));
                 let answer = io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
                 _ = answered.send((question, answer.trim().to_owned()));
             }
@@ -120,7 +116,8 @@ impl Terminal {
     }
 
     fn print(&self, visit: &Visit) -> Result<()> {
-        let said = plain(visit.error.as_ref().or(visit.redirect.as_ref()).unwrap_or(&visit.title));
+        let said =
+            one_line(visit.error.as_ref().or(visit.redirect.as_ref()).unwrap_or(&visit.title));
         if visit.is_skipped {
             return Ok(writeln!(io::stderr(), "Left alone: {}  {said}", visit.url)?);
         }

@@ -44,7 +44,7 @@ enum Action {
     Add {
         url: String,
         /// Do not check it yet
-        #[arg(long, env = "CYBERSCAPE_PAUSED")]
+        #[arg(long, env = "CYBERSCAPE_PAUSED", value_parser = clap::builder::FalseyValueParser::new())]
         paused: bool,
         #[command(flatten)]
         fields: Fields,
@@ -96,7 +96,7 @@ enum Action {
         /// `-` is standard input
         file: PathBuf,
         /// Leave every imported watch paused
-        #[arg(long, env = "CYBERSCAPE_PAUSED")]
+        #[arg(long, env = "CYBERSCAPE_PAUSED", value_parser = clap::builder::FalseyValueParser::new())]
         paused: bool,
     },
     /// Print every watch
@@ -104,7 +104,7 @@ enum Action {
         #[arg(long, env = "CYBERSCAPE_FORMAT", default_value = "json")]
         format: Format,
         /// Include passwords, headers and the addresses of channels
-        #[arg(long, env = "CYBERSCAPE_WITH_SECRETS")]
+        #[arg(long, env = "CYBERSCAPE_WITH_SECRETS", value_parser = clap::builder::FalseyValueParser::new())]
         with_secrets: bool,
     },
 }

@@ -4,10 +4,7 @@ use model::watch::{Change, Outcome, Watch};
 use model::watchlist::{ImportReport, Skipped};
 use serde_json::{Map, Value};
 
-/// Without the control characters by which a page could drive the terminal.
-pub fn inert(text: &str) -> String {
-    text.trim_end().replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}")
-}
+pub use crate::commands::printable::inert;
 
 pub fn lines<T>(items: &[T], show: fn(&T) -> String, if_none: &str) -> String {
     if items.is_empty() {

@@ -1,0 +1,2 @@
+-- How many of the hits are visits on the map, which the source itself never reported.
+ALTER TABLE observations ADD COLUMN visits INTEGER NOT NULL DEFAULT 0;
