@@ -12,9 +12,10 @@ import sys
 import time
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from ipaddress import IPv4Address
+from subprocess import CalledProcessError
 from threading import Thread
 from typing import Any
 
@@ -57,13 +58,17 @@ def filled(text: str, size: int, line: bytes = b" " * 999 + b"\n") -> bytes:
 
 
 @contextmanager
-def serving(body: bytes, kind: str) -> Iterator[str]:
+def serving(body: bytes, kind: str, cookies: int = 0) -> Iterator[str]:
     class Page(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
             self.send_response(200 if self.path == "/" else 404)
             self.send_header("Content-Type", kind)
+            # A few at a time, since a reply can hold only so many headers.
+            sent = self.headers.get("Cookie", "").count("=")
+            for number in range(sent, min(sent + 50, cookies)):
+                self.send_header("Set-Cookie", f"c{number}=1")
             self.end_headers()
-            self.wfile.write(body if self.path == "/" else b"")
+            self.wfile.write(body.replace(b"COOKIES", b"%d" % sent) if self.path == "/" else b"")
 
         def log_message(self, *_: Any) -> None:
             pass
@@ -76,7 +81,8 @@ def serving(body: bytes, kind: str) -> Iterator[str]:
 
 def is_read(server: Product, url: str, **settings: str) -> bool:
     watch = ask(server, "POST /watches", {"url": url, "paused": True, **settings})
-    return bool(ask(server, f"POST /watches/{watch['id']}/check", None)["outcome"] == "baseline")
+    checked = watch and ask(server, f"POST /watches/{watch['id']}/check", None)
+    return bool(checked and checked["outcome"] == "baseline")
 
 
 def imports_watches(server: Product, file: bytes) -> bool:
@@ -119,7 +125,7 @@ def table_header(server: Product, row: int) -> bool:
 
 
 def tree(server: Product, nodes: int) -> bool:
-    with serving(b"<r>text" + b"<a></a>" * (nodes - 3) + b"</r>", "application/xml") as url:
+    with serving(b"<r>text" + b"<a></a>" * (nodes - 2) + b"</r>", "application/xml") as url:
         return is_read(server, url, xpath="/r")
 
 
@@ -140,7 +146,7 @@ def search_rows(server: Product, count: int) -> bool:
 
 
 def search_answer(server: Product, size: int) -> bool:
-    text = b"a" * (size - len("<results><r></r></results>"))
+    text = b"a" * (size - len("<results><r></r>"))
     send(server, "PUT /sources/long", b"<r><a>" + text + b"</a></r>")
     return answers(server, 'WHERE <a>$a</> IN "long" CONSTRUCT <r>$a</>')
 
@@ -151,7 +157,9 @@ def search_records(server: Product, count: int) -> bool:
 
 
 def routing_table(server: Product, size: int) -> bool:
-    return send(server, "PUT /base-map", filled("11.0.0.0,11.0.0.255,64496,A\n", size)) is not None
+    blocks = ((n, (1 << 24) + n * 1024) for n in range(size // 48))
+    rows = "".join(f"{at},{at + 1023},{1 + n % 90_000},Network {n % 90_000}\n" for n, at in blocks)
+    return send(server, "PUT /base-map", filled(rows, size)) is not None
 
 
 def places_file(server: Product, size: int) -> bool:
@@ -180,6 +188,61 @@ def crawled_objects(server: Product, count: int) -> bool:
         job = ask(server, "POST /robot/crawls", {"urls": [url], "radius": 0, "report": "pictures"})
         finished(server, job)
     return bool(server.json("GET", f"/api/v1/robot/crawls/{job['id']}")["total"] == count)
+
+
+def crawl_results(server: Product, count: int) -> bool:
+    """A page holds 100,000 at most, so three share them."""
+    with ExitStack() as origins:
+        pictures = [b"<img src=%d.png>" % n for n in range(count)]
+        pages = [b"".join(pictures[at : at + 90_000]) for at in range(0, count, 90_000)]
+        urls = [origins.enter_context(serving(page, "text/html")) for page in pages]
+        job = ask(server, "POST /robot/crawls", {"urls": urls, "radius": 0, "report": "pictures"})
+        finished(server, job)
+    return bool(server.json("GET", f"/api/v1/robot/crawls/{job['id']}")["total"] == count)
+
+
+def known_hops(server: Product, hops: int) -> bool:
+    return server.request("GET", f"/api/v1/robot/links?url=127.0.0.1&radius={hops}").status == 200
+
+
+def cookie_jar(server: Product, count: int) -> bool:
+    with serving(b"Sent COOKIES", "text/plain", count) as url:
+        ask(server, "POST /watches", {"url": url, "paused": True, "keep_cookies": True})
+        for _ in range(7):
+            ask(server, "POST /watches/1/check", None)
+    return b"Sent %d" % count in server.request("GET", "/api/v1/watches/1/text").body
+
+
+def indexed_text(server: Product, size: int) -> bool:
+    with serving((b"stone " * size)[: size - 7] + b" harbor", "text/plain") as url:
+        is_read(server, url)
+    hits = ask(server, "POST /query", {"query": "harbor", "words": True}).get("hits", [])
+    return any(hit["kind"] == "watched" for hit in hits)
+
+
+def note_marks(server: Product, count: int) -> bool:
+    for n in range(count):
+        ask(server, f"PUT /notes/11.0.0.{n}", {"text": "Stone."})
+    return len(server.json("POST", "/api/noted_places", {})) == count
+
+
+def note_text(server: Product, size: int) -> bool:
+    page = "<title>Pier</title><revision><timestamp>2020-01-01T00:00:00Z</timestamp><text>"
+    file = server.data / "wiki.xml"
+    file.write_text(f"<mediawiki><page>{page}{'a' * size}</text></revision></page></mediawiki>")
+    with suppress(CalledProcessError):
+        server.run("notes", "import", str(file))
+    return len(server.request("GET", "/api/v1/notes/Pier").body) > size
+
+
+def member_sweep(server: Product, host_bits: int, rate: int = 100) -> bool:
+    server.token = server.run("token", "--user", "member")
+    wanted = {"range": f"11.0.0.0/{32 - host_bits}", "rate": rate}
+    return bool(ask(server, "POST /survey/sweeps/plan", wanted))
+
+
+def member_sweep_rate(server: Product, rate: int) -> bool:
+    return member_sweep(server, 8, rate)
 
 
 def visitors(server: Product, count: int) -> bool:
@@ -213,6 +276,14 @@ LIMITS: list[tuple[Callable[[Product, int], bool], int]] = [
     (names, 1_000_000),
     (watched_range, 50_000),
     (crawled_objects, 100_000),
+    (crawl_results, 250_000),
+    (known_hops, 10),
+    (cookie_jar, 200),
+    (indexed_text, 256 << 10),
+    (note_marks, 100),
+    (note_text, 4 * MIB),
+    (member_sweep, 16),
+    (member_sweep_rate, 100),
     (visitors, 10_000),
 ]
 

@@ -42,7 +42,9 @@ pub fn pack(table: &[u8], landmarks: &[Landmark]) -> Result<Vec<u8>, PackError> 
         let row = csv::StringRecord::from_byte_record_lossy(row?);
         let (first, last, asn, name) = match read_row(&row) {
             Some(fields) => fields,
-            None if index == 0 || row[0].contains(':') => continue,
+            None if index == 0 || row[0].contains(':') || row.as_slice().trim().is_empty() => {
+                continue;
+            }
             None => return Err(PackError::Row(index + 1)),
         };
         if last < first {

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use store::{Db, Location, settings};
 use tempfile::{TempDir, TempPath};
 
+use crate::commands::progress::waiting;
 use crate::options::Storage;
 
 /// The setting that only a backup has. It holds the text of `subs.txt`.
@@ -43,7 +44,7 @@ impl Backup {
         let (_scratch, draft) = draft_in(std::path::absolute(&self.file)?.parent())
             .with_context(|| format!("cannot write {name}"))?;
 
-        let snapshot = db.snapshot(&draft).await?;
+        let snapshot = waiting("Copying", db.snapshot(&draft)).await?;
         let mut tx = snapshot.begin().await?;
         settings::set(&mut tx, SUBSCRIPTIONS, String::from_utf8_lossy(&subscriptions)).await?;
         tx.commit().await?;
@@ -68,7 +69,7 @@ impl Restore {
             subscriptions.with_context(|| format!("{name} is not a Cyberscape backup"))?;
 
         let db = self.storage.open().await?;
-        let mut tx = db.restore(&snapshot).await?;
+        let mut tx = waiting("Copying", db.restore(&snapshot)).await?;
         settings::remove(&mut tx, SUBSCRIPTIONS).await?;
         if !subscriptions.is_empty() {
             let record = folder.join(callbacks::FILE_NAME);

@@ -12,6 +12,7 @@ use serde_json::json;
 use store::Db;
 use world::{Layer, Load, World};
 
+use crate::commands::progress::waiting;
 use crate::options::{Dns, Output, Storage};
 
 pub(super) async fn open(
@@ -72,10 +73,12 @@ impl BaseMap {
     pub async fn run(self) -> Result<()> {
         let (db, world, owner) = open(&self.storage, self.dns.resolver()).await?;
         let ranges = match self.table {
-            Some(url) if url.contains("://") => world.fetch_base_map(&owner, &url).await?,
+            Some(url) if url.contains("://") => {
+                waiting("Fetching", world.fetch_base_map(&owner, &url)).await?
+            }
             Some(path) => {
                 let table = std::fs::read(&path).with_context(|| format!("cannot read {path}"))?;
-                world.replace_base_map(&owner, Some(table.into())).await?
+                waiting("Reading", world.replace_base_map(&owner, Some(table.into()))).await?
             }
             None => world.replace_base_map(&owner, None).await?,
         };
@@ -116,7 +119,7 @@ impl Synthetic {
         let source =
             world.create_source(&mut tx, &owner, Layer::Commons, "Synthetic world").await?;
         tx.commit().await?;
-        world.load(Layer::Commons, source.into(), load, |_| ()).await?;
+        waiting("Building", world.load(Layer::Commons, source.into(), load, |_| ())).await?;
         db.close().await;
         let text = format!("Added {count} made-up hosts to the commons.");
         self.output.print(json!({ "addresses": count, "samples": samples }), text)

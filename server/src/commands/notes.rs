@@ -9,7 +9,7 @@ use model::job::Progress;
 use model::{counted, thousands};
 use notes::replay::{NodeReport, Plan, Report, replay};
 
-use super::progress::Bar;
+use super::progress::{Bar, waiting};
 use crate::options::{Dns, Output, Storage};
 
 const CHART_WIDTH: usize = 40;
@@ -94,7 +94,7 @@ impl Notes {
             }
             Self::Export { folder, shared } => {
                 let (services, owner) = shared.storage.services(&shared.dns).await?;
-                let files = services.notes.export(&owner, &folder).await?;
+                let files = waiting("Exporting", services.notes.export(&owner, &folder)).await?;
                 shared.output.print(
                     serde_json::json!({ "files": files }),
                     format!("Wrote {}.", counted(files as u64, "file")),
@@ -105,7 +105,7 @@ impl Notes {
                 if let Some(domain) = domain {
                     services.peers.set_domain(&domain).await?;
                 }
-                let round = services.notes.sync_folder(&folder).await?;
+                let round = waiting("Syncing", services.notes.sync_folder(&folder)).await?;
                 services.notes.index().await?;
                 services.db.close().await;
                 let text = format!(

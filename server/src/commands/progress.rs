@@ -40,3 +40,11 @@ impl Bar {
         self.0.finish_and_clear();
     }
 }
+
+/// Shows a spinner during work whose length is not known.
+pub async fn waiting<T>(title: &'static str, work: impl Future<Output = T>) -> T {
+    let spinner =
+        ProgressBar::new_spinner().with_message(title).with_finish(ProgressFinish::AndClear);
+    spinner.enable_steady_tick(REDRAW_EVERY);
+    work.await
+}

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use model::search::{Answer, Question, SourceReport};
 
 use crate::commands::printable::one_line;
+use crate::commands::progress::waiting;
 use crate::options::{Dns, Output, Storage};
 
 #[derive(clap::Args)]
@@ -47,7 +48,7 @@ impl Query {
         };
         let answer = if self.source.is_empty() {
             let (services, owner) = self.storage.services(&self.dns).await?;
-            let answer = services.search.ask(&owner, &question).await;
+            let answer = waiting("Searching", services.search.ask(&owner, &question)).await;
             services.db.close().await;
             answer?
         } else {
@@ -58,11 +59,8 @@ impl Query {
                         .with_context(|| format!("cannot read {}", path.display()))?,
                 ))
             };
-            search::answer_from_files(
-                &question,
-                self.source.into_iter().map(read).collect::<Result<_>>()?,
-            )
-            .await?
+            let files = self.source.into_iter().map(read).collect::<Result<_>>()?;
+            waiting("Searching", search::answer_from_files(&question, files)).await?
         };
         if answer.partial {
             eprintln!("The answer is partial:");

@@ -3,6 +3,7 @@
 //! A watch and its history commit together, so an import that was cut off can simply be repeated.
 //! No text is remembered as checked, so a watch's first check is a baseline and raises no alarm.
 
+mod known;
 mod plan;
 
 use std::collections::HashMap;

@@ -13,15 +13,14 @@ use model::watch::WatchDraft;
 use model::watchlist::Skipped;
 use model::{Problem, Timestamp};
 use net::Reach;
-use serde_json::Value;
-use store::sql;
 use url::Url;
 use watchlists::{Item, Snapshot, Watchlist, item_name};
 
+use super::known::{Known, identity};
 use crate::edit::TITLE_LIMIT_CHARS;
 use crate::rows::Columns;
 use crate::versions::{Step, Text};
-use crate::{Watches, address, fingerprint, secrets, settings, tags};
+use crate::{Watches, address, secrets, settings, tags};
 
 /// First checks start this far apart, and all within their interval.
 const FIRST_CHECKS_APART_MS: u64 = 100;
@@ -66,42 +65,7 @@ pub struct Planner {
     paused: bool,
     shapes: HashMap<(Settings, Vec<String>), Arc<Shape>>,
     known: Known,
-    /// Of the file so far.
-    copies: Copies,
     planned: u64,
-}
-
-/// What is watched.
-#[derive(Default)]
-struct Known {
-    keys: HashSet<i64>,
-    /// Each with whether it was watched before this import.
-    pages: HashMap<i64, bool>,
-}
-
-/// Tells apart watches that differ only in their tags or secrets, and so share a key.
-#[derive(Default)]
-struct Copies(HashMap<i64, u32>);
-
-impl Copies {
-    fn numbered(&mut self, key: i64) -> i64 {
-        match *self.0.entry(key).and_modify(|copies| *copies += 1).or_default() {
-            0 => key,
-            copy => fingerprint(&[&key.to_be_bytes(), &copy.to_be_bytes()]),
-        }
-    }
-}
-
-/// Settings without what differs between two imports of one watch.
-fn identity(mut settings: Settings) -> String {
-    secrets::mask(&mut settings.request);
-    secrets::drop_masked(&mut settings.request);
-    settings.channels.clear();
-    Value::from(settings::compact(&settings)).to_string()
-}
-
-fn key(url: &str, title: Option<&str>, identity: &str) -> i64 {
-    fingerprint(&[url, title.unwrap_or_default(), identity].map(str::as_bytes))
 }
 
 pub fn literal_address(url: &Url) -> Option<IpAddr> {
@@ -174,25 +138,8 @@ impl Planner {
         list: Watchlist,
         paused: bool,
     ) -> Result<Self, Problem> {
-        let select =
-            sql("SELECT url, title, own_settings, import_key FROM watches WHERE account_id = $1");
-        let rows: Vec<(String, Option<String>, String, Option<i64>)> =
-            select.bind(account.id).all(&watches.db).await?;
-        let fingerprints = move || {
-            let (mut known, mut copies, mut identities) =
-                (Known::default(), Copies::default(), HashMap::new());
-            for (url, title, own, import_key) in rows {
-                let identity = identities.entry(own).or_insert_with_key(|own| {
-                    identity(serde_json::from_str(own).unwrap_or_default())
-                });
-                known.pages.insert(fingerprint(&[url.as_bytes()]), true);
-                known.keys.insert(copies.numbered(key(&url, title.as_deref(), identity)));
-                known.keys.extend(import_key);
-            }
-            known
-        };
         Ok(Self {
-            known: watches.extractor.compute(fingerprints).await?,
+            known: Known::of(watches, account.id).await?,
             reach: watches.accounts.reach(account.role).await?,
             lent: tags::all_lent(&watches.db, account.id).await?,
             watches: watches.clone(),
@@ -202,7 +149,6 @@ impl Planner {
             left_out: HashSet::new(),
             taken: HashSet::new(),
             shapes: HashMap::new(),
-            copies: Copies::default(),
             planned: 0,
         })
     }
@@ -250,15 +196,8 @@ impl Planner {
         // A bare address says nothing that any watch of that page does not cover.
         let is_bare = !self.list.is_exact && draft.settings == Settings::default();
         let shape = self.shape(&url, draft.settings, draft.tags)?;
-        let key = key(url.as_str(), title.as_deref(), &shape.identity);
-        let key = if self.list.is_exact { self.copies.numbered(key) } else { key };
-        let page = fingerprint(&[url.as_str().as_bytes()]);
-        let is_covered = (self.known.pages.get(&page))
-            .is_some_and(|was_watched| is_bare || (*was_watched && self.list.is_summary));
-        self.known.pages.entry(page).or_default();
-        if is_covered || !self.known.keys.insert(key) {
-            return Err(Problem::Conflict(ALREADY_WATCHED.into()));
-        }
+        let key = self.known.admit(&url, title.as_deref(), &shape.identity, is_bare, &self.list);
+        let key = key.ok_or_else(|| Problem::Conflict(ALREADY_WATCHED.into()))?;
         let wait = Duration::from_millis(
             self.planned * FIRST_CHECKS_APART_MS % shape.columns.interval_ms.unsigned_abs(),
         );

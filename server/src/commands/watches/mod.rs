@@ -16,6 +16,7 @@ use serde_json::json;
 use watch::{Secrets, Watches};
 
 use self::fields::Fields;
+use crate::commands::progress::waiting;
 use crate::moving::{self, Format};
 use crate::options::{Dns, Output, Storage};
 
@@ -166,7 +167,9 @@ impl Action {
                 let watch = watches.get(owner, WatchId(id)).await?;
                 output.print(&watch, print::details(&watch)?)
             }
-            Self::Check { id } => match watches.check_now(owner, WatchId(id)).await? {
+            Self::Check { id } => match waiting("Checking", watches.check_now(owner, WatchId(id)))
+                .await?
+            {
                 Outcome::Error { error } if !output.json => bail!("{}", print::inert(&error)),
                 outcome => {
                     output.print(&outcome, print::outcome(&outcome))?;
@@ -205,7 +208,9 @@ impl Action {
             Self::Import { file, paused } => {
                 let bytes =
                     read(&file).with_context(|| format!("cannot read {}", file.display()))?;
-                let report = moving::import(services, owner, bytes.into(), paused).await?;
+                let report =
+                    waiting("Importing", moving::import(services, owner, bytes.into(), paused))
+                        .await?;
                 output.print(&report, print::report(&report))
             }
             Self::Export { format, with_secrets } => {
