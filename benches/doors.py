@@ -103,7 +103,10 @@ def time_doors(server: product.Product) -> Figures:
     server.stop()
     out["start"] = percentile(milliseconds(server.start), 0.5)
     time.sleep(3)
-    return out | {"idle MiB": memory_mib(server.pid, "VmRSS")}
+    return out | {
+        "idle MiB": memory_mib(server.pid, "VmRSS"),
+        "idle MiB, less mapped files": memory_mib(server.pid, "RssAnon"),
+    }
 
 
 def main() -> None:

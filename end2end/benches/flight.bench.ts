@@ -1,6 +1,5 @@
-// A scripted flight over a million synthetic buildings: frame times, downloads and memory.
+// A scripted flight over a million synthetic buildings: frame times and downloads.
 
-import { readFileSync } from "node:fs";
 import type { Page } from "@playwright/test";
 import { test } from "../support/fixtures.ts";
 import { settled } from "../support/map.ts";
@@ -15,7 +14,6 @@ import {
 } from "../support/measure.ts";
 import { goTo } from "../support/places.ts";
 
-const MINUTES = Number(process.env.FLIGHT_MINUTES ?? 10);
 const STOPS = [
   "185.0.0.0/10",
   "103.16.0.0/14",
@@ -49,7 +47,7 @@ async function fly(page: Page, stop: string): Promise<{ frames: Frame[]; bytes: 
 }
 
 test("a flight over a million buildings", async ({ server, visit, browser }) => {
-  const samples = await synthetic(server, 1_000_000);
+  await synthetic(server, 1_000_000);
   const page = await visit("/healthz");
   await noteFrames(page);
   await page.goto("/");
@@ -81,23 +79,4 @@ test("a flight over a million buildings", async ({ server, visit, browser }) => 
   for (const stop of STOPS) await fly(page, stop);
   const cpu = mainThreadCpuMs(await browser.stopTracing());
   console.log("Main-thread CPU in a frame, with style, layout and paint:", summary(cpu));
-
-  const devTools = await browser.newBrowserCDPSession();
-  const started = Date.now();
-  for (let minute = 1, visited = 0; minute <= MINUTES; minute++) {
-    while (Date.now() - started < minute * 60_000) {
-      await fly(page, samples[(++visited * 677) % samples.length].address);
-    }
-    const { processInfo } = await devTools.send("SystemInfo.getProcessInfo");
-    const megabytes = (type: string): number[] =>
-      processInfo
-        .filter((one) => one.type === type)
-        .map(({ id }) => {
-          const memory = readFileSync(`/proc/${id}/smaps_rollup`, "utf8");
-          return Math.round(Number(/^Pss:\s+(\d+)/m.exec(memory)?.[1]) / 1024);
-        });
-    console.log(
-      `minute ${minute}, ${visited} flights: page ${Math.max(...megabytes("renderer"))} MB, GPU process ${megabytes("GPU")} MB`,
-    );
-  }
 });

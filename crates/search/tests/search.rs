@@ -305,6 +305,7 @@ async fn an_outside_table_is_narrowed_in_sql_and_is_never_the_instances_own() {
 #[tokio::test]
 async fn a_table_keeps_its_heading_and_all_its_rows() {
     for (csv, rows) in [
+        ("price,note\n5\n7\n", "<r>5</r><r>7</r>"),
         (",price\n0,5\n1,7\n", "<r>5</r><r>7</r>"),
         ("price\n5\n6 | 7\n8,50\n", "<r>5</r><r>6 | 7</r><r>8,50</r>"),
         ("Stock\n\nitem;price\nkettle;5,50\n", "<r>5,50</r>"),

@@ -154,19 +154,16 @@ fn read_csv(text: &str) -> Result<Document, Fault> {
             .from_reader(text.as_bytes());
         reader.into_records().filter(|row| !matches!(row, Ok(row) if row.iter().all(str::is_empty) || row[0].starts_with("sep=")))
     };
-    // The delimiter splits most rows alike, from the first that it splits at all.
+    // The delimiter splits the first row, or else most rows from the first that it splits at all.
     let agreement = |delimiter: u8| {
-        let widths = rows(delimiter).take(ROWS_SAMPLED).flatten().map(|row| row.len());
-        let widths = Vec::from_iter(widths.skip_while(|width| *width == 1));
+        let widths =
+            Vec::from_iter(rows(delimiter).take(ROWS_SAMPLED).flatten().map(|row| row.len()));
+        let first = widths.iter().position(|width| *width > 1)?;
         let split = Vec::from_iter(widths.iter().filter(|width| **width > 1));
-        let is_lone = split.len() == 1 && rows(delimiter).nth(1).is_some();
-        let alike = split
-            .iter()
-            .map(|width| (split.iter().filter(|other| *other == width).count(), **width));
-        alike
-            .max()
-            .filter(|_| split.len() * 2 > widths.len() && !is_lone)
-            .map(|best| (best, delimiter))
+        let is_usual = first == 0 || (split.len() > 1 && split.len() * 2 > widths.len() - first);
+        let alike = |width: &usize| split.iter().filter(|other| **other == width).count();
+        let best = split.iter().map(|width| (alike(width), **width)).max()?;
+        is_usual.then_some((best, delimiter))
     };
     let best = b"|\t;,".iter().copied().filter_map(agreement).max_by_key(|(best, _)| *best);
     // No text holds a zero byte, so that leaves a single column whole.
