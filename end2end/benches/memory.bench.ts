@@ -26,7 +26,7 @@ function keepFlying(box: HTMLInputElement, stops: string[]): void {
   const stop = (): string => stops[(window.flights * 677) % stops.length];
   const takeOff = (): void => {
     box.value = stop();
-    box.form?.requestSubmit();
+    box.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
   };
   takeOff();
   setInterval(() => {
