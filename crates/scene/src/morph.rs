@@ -1,4 +1,4 @@
-//! Eases a change of detail: the new boxes rise among the old, which then sink.
+//! Eases a change of detail: the new boxes rise among the old, which then sink as their ground fades.
 
 use std::rc::Rc;
 
@@ -54,5 +54,10 @@ impl Morph {
 
     pub(crate) fn leaving(&self) -> impl Iterator<Item = &Rc<Patch>> {
         self.leaving.iter().map(|(patch, _)| patch)
+    }
+
+    /// With the opacity that is left of each, in the order to draw them in: the oldest on top.
+    pub(crate) fn fading(&self) -> impl Iterator<Item = (&Rc<Patch>, f64)> {
+        self.leaving.iter().rev().map(|(patch, age_ms)| (patch, 1.0 - age_ms / (2.0 * RISE_MS)))
     }
 }

@@ -246,8 +246,13 @@ impl Frame<'_> {
         self.begin(program);
         program.use_uniform("streetColour", colour(self.scene.theme().streets));
         program.use_uniform("relief", self.scene.camera().relief() as f32);
-        for (patch, mesh) in self.meshes() {
-            let Some(texture) = &mesh.ground else { continue };
+        let over = RenderStates { depth_test: DepthTest::LessOrEqual, ..LIGHT };
+        let present = self.scene.patches.iter().map(|patch| (patch, 1.0, SOLID));
+        let fading = self.scene.morph.fading().filter(|_| !self.scene.is_rushing());
+        for (patch, opacity, states) in
+            present.chain(fading.map(|(patch, left)| (patch, left, over)))
+        {
+            let Some(texture) = &self.painter.meshes[&Rc::as_ptr(patch)].ground else { continue };
             let Area { x, y, width, .. } = patch.area;
             program.use_uniform("origin", self.offset(patch.origin().extend(0.0)));
             program.use_uniform(
@@ -255,8 +260,9 @@ impl Frame<'_> {
                 vec3(x % REGION_LOTS, y % REGION_LOTS, width).map(|n| n as f32),
             );
             program.use_uniform("cellsAcross", texture.width() as f32);
+            program.use_uniform("opacity", opacity as f32);
             program.use_texture("cells", texture);
-            self.quad(program, SOLID);
+            self.quad(program, states);
         }
     }
 
@@ -324,10 +330,6 @@ impl Frame<'_> {
     fn quad(&self, program: &Program, states: RenderStates) {
         program.use_vertex_attribute("corner", &self.painter.quad);
         program.draw_arrays(states, self.viewport, 6);
-    }
-
-    fn meshes(&self) -> impl Iterator<Item = (&Patch, &Mesh)> {
-        self.scene.patches.iter().map(|patch| (&**patch, &self.painter.meshes[&Rc::as_ptr(patch)]))
     }
 
     fn offset(&self, position: Position) -> Vec3 {

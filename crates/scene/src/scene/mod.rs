@@ -176,6 +176,11 @@ impl Scene {
         self.hurried = hurried;
     }
 
+    /// In a flight on a slow device, which has no time for niceties.
+    pub(crate) fn is_rushing(&self) -> bool {
+        self.hurried && self.is_flying()
+    }
+
     /// Whether boxes are still rising or sinking after a change of detail.
     pub fn is_morphing(&self) -> bool {
         self.morph.is_running()
@@ -321,7 +326,7 @@ impl Scene {
         if self.is_on_foot() {
             signs.extend(self.street_signs());
         }
-        let admits_new = !(self.hurried && self.is_flying());
+        let admits_new = !self.is_rushing();
         let is_shown = |sign: &&Sign| self.labels.iter().any(|label| label.subject == sign.subject);
         let passed = self.patches.iter().flat_map(|patch| &patch.signs);
         let signs = signs.iter().chain(passed.filter(|sign| admits_new || is_shown(sign)));

@@ -7,6 +7,7 @@ uniform float cellsAcross;
 uniform sampler2D cells;
 uniform vec3 streetColour;
 uniform float relief;
+uniform float opacity;
 
 VARYING vec2 within;
 VARYING vec3 offset;
@@ -18,7 +19,8 @@ void main() {
     // Patches overlap by a hair, which hides the cracks between those of different sizes.
     within = corner * 1.0002 - 0.0001;
     offset = origin + vec3(within * square.z, 0.0);
-    gl_Position = clipFromOffset * vec4(offset, 1.0);
+    // Ground that is fading covers the same pixels from a little nearer, and so lies over the new.
+    gl_Position = clipFromOffset * vec4(offset * (opacity < 1.0 ? 0.998 : 1.0), 1.0);
 }
 #else
 // Lanes part lots and /28s. Lit streets part blocks, districts and regions, and widen in that order.
@@ -81,6 +83,6 @@ void main() {
     float street = max(lit.x, max(lit.y, lit.z)) * mix(1.0, 0.42, relief);
     colour += (streetColour - colour * daylight) * street;
 
-    fragment = vec4(mix(colour, hazeColour, haze(offset)), 1.0);
+    fragment = vec4(mix(colour, hazeColour, haze(offset)), 1.0) * opacity;
 }
 #endif
