@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::net::IpAddr;
+use std::num::NonZeroU32;
 use std::sync::Arc;
-use std::time::Duration;
 
 use accounts::Proof;
+use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use model::chat::{Happening, Message, Speaker, Tone};
 use model::id::AccountId;
 use model::{Caller, Problem, Timestamp};
 use store::{Json, sql};
-use tokio::time::Instant;
 
 use crate::hub::{Member, Outlet};
 use crate::names::{self, GUEST_MARK, TEXT_LIMIT_CHARS, is_room};
@@ -20,9 +20,8 @@ pub(crate) const MOST_ROOMS: usize = 50;
 const MOST_GUESTS_FROM_ONE_ADDRESS: usize = 50;
 const HISTORY: usize = 100;
 const TOPIC_LIMIT_CHARS: usize = 80;
-/// Commands of any kind are read no faster than this, on average over `BURST`.
-const COMMAND_GAP: Duration = Duration::from_millis(100);
-const BURST: Duration = Duration::from_secs(10);
+const COMMANDS: Quota =
+    Quota::per_second(NonZeroU32::new(10).unwrap()).allow_burst(NonZeroU32::new(100).unwrap());
 
 #[derive(Clone)]
 pub(crate) struct Credentials {
@@ -44,7 +43,7 @@ pub(crate) struct Session {
     id: i64,
     pub speaker: Speaker,
     credentials: Credentials,
-    paid_until: Instant,
+    commands: DefaultDirectRateLimiter,
 }
 
 impl Chat {
@@ -110,7 +109,13 @@ impl Chat {
             },
         );
         self.hub.publish(&state, id);
-        Ok(Session { chat: self.clone(), id, speaker, credentials, paid_until: Instant::now() })
+        Ok(Session {
+            chat: self.clone(),
+            id,
+            speaker,
+            credentials,
+            commands: RateLimiter::direct(COMMANDS),
+        })
     }
 
     /// Nobody can go by another account's name, and a guest is always marked as one.
@@ -139,11 +144,8 @@ fn check_free(holder: Option<&Member>, claimant: &Credentials) -> Result<(), Pro
 
 impl Session {
     /// Slows a client that sends commands faster than a person could.
-    pub async fn pace(&mut self) {
-        self.paid_until = self.paid_until.max(Instant::now()) + COMMAND_GAP;
-        if self.paid_until > Instant::now() + BURST {
-            tokio::time::sleep_until(self.paid_until - BURST).await;
-        }
+    pub async fn pace(&self) {
+        self.commands.until_ready().await;
     }
 
     /// Returns the room's name, and false if it was in it already.

@@ -1,7 +1,7 @@
 //! The presence socket. It is apart from the event socket, so a slow client loses only positions.
 
 use std::net::SocketAddr;
-use std::time::Duration;
+use std::num::NonZeroU32;
 
 use app::server::Services;
 use axum::Extension;
@@ -10,9 +10,10 @@ use axum::extract::{ConnectInfo, State};
 use axum::http::HeaderMap;
 use axum::response::Response;
 use city::Visit;
+use governor::{Quota, RateLimiter};
 use model::Caller;
 use model::city::Visitor;
-use tokio::time::{Instant, interval_at, sleep_until, timeout};
+use tokio::time::{Instant, interval_at, timeout};
 use tokio_util::sync::CancellationToken;
 use utoipa_axum::routes;
 
@@ -21,9 +22,7 @@ use super::events::{PING_EVERY, SEND_TIMEOUT};
 use super::extract::{Query, Upgrade, Who};
 use super::{Reply, Routes};
 
-/// Poses are read no faster than this, on average over `BURST`.
-const POSE_GAP: Duration = Duration::from_millis(25);
-const BURST: Duration = Duration::from_secs(1);
+const POSES: Quota = Quota::per_second(NonZeroU32::new(40).unwrap());
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(presence))
@@ -59,7 +58,7 @@ async fn relay(
     caller: Caller,
 ) -> Option<()> {
     let mut pings = interval_at(Instant::now() + PING_EVERY, PING_EVERY);
-    let (mut heard_at, mut paid_until) = (Instant::now(), Instant::now());
+    let (mut heard_at, poses) = (Instant::now(), RateLimiter::direct(POSES));
     loop {
         let message = tokio::select! {
             others = visit.others() => Message::text(others),
@@ -70,10 +69,7 @@ async fn relay(
             }
             received = socket.recv() => {
                 heard_at = Instant::now();
-                paid_until = paid_until.max(heard_at) + POSE_GAP;
-                if paid_until > heard_at + BURST {
-                    sleep_until(paid_until - BURST).await;
-                }
+                poses.until_ready().await;
                 let Message::Text(text) = received?.ok()? else { continue };
                 match serde_json::from_str(&text) {
                     Ok(pose) => {
