@@ -88,3 +88,15 @@ impl Gate {
 fn failed(error: impl std::fmt::Display) -> Problem {
     Problem::Internal(format!("The password could not be hashed: {error}."))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_address_has_60_attempts_whatever_the_names() {
+        let (gate, from) = (Gate::default(), Some(IpAddr::from([192, 0, 2, 1])));
+        let admitted = (0..61).filter(|n| gate.admit(&format!("name{n}"), from).is_ok());
+        assert_eq!(admitted.count(), 60);
+    }
+}

@@ -22,6 +22,7 @@ store::on_both_databases!(
     the_page_and_irc_share_rooms_across_processes,
     a_direct_message_reaches_its_two_parties_alone,
     the_owner_decides_on_guests_mutes_and_bans,
+    a_topic_keeps_its_first_80_characters,
     floods_and_revoked_tokens_are_stopped,
 );
 
@@ -209,10 +210,21 @@ async fn the_owner_decides_on_guests_mutes_and_bans(db: Db) {
     guest.until("ERROR").await;
 }
 
+async fn a_topic_keeps_its_first_80_characters(db: Db) {
+    let server = Server::start(&db).await;
+    let mut irc = server.irc("member").await;
+    for length in [80, 81] {
+        irc.send(&format!("TOPIC #lobby :{}", "é".repeat(length))).await;
+        assert_eq!(irc.until(" TOPIC ").await.matches('é').count(), 80);
+    }
+}
+
 async fn floods_and_revoked_tokens_are_stopped(db: Db) {
     let server = Server::start(&db).await;
     let mut irc = server.irc("member").await;
-    irc.send(&"PRIVMSG #lobby :again\n".repeat(80)).await;
+    irc.send(&("PRIVMSG #lobby :again\n".repeat(20) + "PING done")).await;
+    assert!(!irc.until("PONG").await.contains("too fast"));
+    irc.send(&"PRIVMSG #lobby :again\n".repeat(60)).await;
     irc.until("too fast").await;
     let member = Caller::Account(server.accounts.named("member", Role::Member).await.unwrap());
     server

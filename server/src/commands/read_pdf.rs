@@ -14,5 +14,8 @@ pub fn run() -> anyhow::Result<()> {
     let mut pdf = Vec::new();
     std::io::stdin().read_to_end(&mut pdf)?;
     let text = pdf_extract::extract_text_from_mem(&pdf)?;
+    // Out of memory while it unpacks a stream, the library goes on with the part that it has.
+    let was_cut = std::io::Error::last_os_error().kind() == std::io::ErrorKind::OutOfMemory;
+    anyhow::ensure!(!was_cut, "the PDF takes too much memory");
     Ok(std::io::stdout().write_all(text.as_bytes())?)
 }

@@ -9,6 +9,7 @@ store::on_both_databases!(
     a_sign_in_link_works_once,
     an_invitation_survives_a_refusal_and_then_works_once,
     a_new_password_ends_other_sessions,
+    a_password_has_8_to_1024_characters,
     guessing_is_limited,
     a_token_is_revoked_only_by_its_holder,
     members_and_peers_cannot_act_as_the_owner,
@@ -76,6 +77,17 @@ async fn a_new_password_ends_other_sessions(db: Db) {
     assert!(signed_in(&accounts, &first).await.is_some());
     assert!(signed_in(&accounts, &second).await.is_none());
     assert!(accounts.sign_in("owner", secret("first password"), None).await.is_err());
+}
+
+async fn a_password_has_8_to_1024_characters(db: Db) {
+    let accounts = Accounts::new(&db);
+    let code = accounts.first_sign_in_code().await.unwrap().unwrap();
+    let (session, owner) =
+        (accounts.sign_in_with_code(&code).await.unwrap(), owner(&accounts).await);
+    for (length, is_taken) in [(7, false), (8, true), (1024, true), (1025, false)] {
+        let set = accounts.set_password(&owner, &session, secret(""), secret(&"é".repeat(length)));
+        assert_eq!(set.await.is_ok(), is_taken, "{length}");
+    }
 }
 
 async fn guessing_is_limited(db: Db) {

@@ -80,6 +80,18 @@ fn summaries_and_cells_count_only_what_lies_inside() {
 }
 
 #[test]
+fn the_world_labels_64_networks_and_a_closer_tile_24() {
+    let closer = TileId::new(Ipv4Addr::UNSPECIFIED, 12).unwrap();
+    for (id, limit) in [(TileId::ROOT, 64), (closer, 24)] {
+        for count in [limit, limit + 1] {
+            let row = |n| format!("{},{},{n},Net{n}\n", n * 256, n * 256 + 255);
+            let map = map_of(&(1..=count).map(row).collect::<String>());
+            assert_eq!(map.tile(id).labels.len(), limit);
+        }
+    }
+}
+
+#[test]
 fn the_embedded_map_is_the_whole_table() {
     let map = BaseMap::embedded();
     let world = map.summary(Prefix::ALL);

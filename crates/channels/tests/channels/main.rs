@@ -4,6 +4,7 @@
 
 mod delivery;
 mod editing;
+mod limits;
 mod mail;
 mod services;
 

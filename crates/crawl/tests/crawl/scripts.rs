@@ -45,6 +45,24 @@ fn it_is_limited_in_time_and_memory() {
 }
 
 #[test]
+fn it_may_hold_as_much_as_is_allowed_and_no_more() {
+    type Body = fn(usize) -> String;
+    let limits: [(usize, Body); 3] = [
+        // `page` is one of them.
+        (64, |n| (1..n).map(|n| format!("let v{n} = 0;")).collect()),
+        (1 << 20, |n| format!("let text = \"\"; text.pad({n}, 'a');")),
+        (100_000, |n| format!("let list = []; list.pad({n}, 0);")),
+    ];
+    for (limit, body) in limits {
+        for size in [limit, limit + 1] {
+            let source = format!("fn keep(page) {{ {} true }}", body(size));
+            let runs = Script::compile(&source).is_ok() && run(&source).is_ok();
+            assert_eq!(runs, size == limit, "{size}");
+        }
+    }
+}
+
+#[test]
 fn mistakes_and_imports_are_refused_with_their_place() {
     let refusal =
         |source: &str| Script::compile(source).err().map(|mistake| (mistake.line, mistake.column));

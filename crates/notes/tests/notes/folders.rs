@@ -66,6 +66,28 @@ async fn forgeries_are_set_aside(db: Db) {
 }
 
 #[tokio::test]
+async fn the_newest_1000_forgeries_are_kept() {
+    let (author, folder) = (Node::new("a").await, tempfile::tempdir().unwrap());
+    author.save("T", "honest").await;
+    author.sync(folder.path()).await;
+    let file = files(folder.path()).remove(0);
+    let document = fs::read_to_string(&file).unwrap();
+    let (start, rest) = document.split_at(document.find("<revision").unwrap());
+    let (revision, end) = rest.split_at(rest.find("</note-updates").unwrap());
+    let hash = &revision.split_once("hash=\"").unwrap().1[..8];
+
+    let reader = Node::new("b").await;
+    for numbers in [0..1000, 1000..1001] {
+        let forged: String =
+            numbers.clone().map(|n| revision.replace(hash, &format!("{n:08}"))).collect();
+        fs::write(&file, [start, &forged, end].concat()).unwrap();
+        assert_eq!(reader.sync(folder.path()).await.set_aside, numbers.len());
+        let kept = store::sql("SELECT COUNT(*) FROM note_set_aside").one::<i64>(&reader.db);
+        assert_eq!(kept.await.unwrap(), 1000);
+    }
+}
+
+#[tokio::test]
 async fn a_restored_server_gets_its_own_later_edits_back() {
     let folder = tempfile::tempdir().unwrap();
     let (live, backup) = (folder.path().join("live.db"), folder.path().join("backup.db"));

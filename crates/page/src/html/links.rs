@@ -28,10 +28,13 @@ pub fn links(fetched: Fetched) -> Vec<Link> {
     let mut tokens = Tokenizer::new(&source);
     let mut found = Vec::<(String, String, bool)>::new();
     let (mut base, mut in_link, mut page_nofollow) = (None, false, false);
-    while let Some(token) = tokens.next_token().filter(|_| found.len() < MAX_LINKS) {
+    while let Some(token) = tokens.next_token() {
         let text = match token {
             Token::Start(tag) => {
                 if let Some(target) = target(tag) {
+                    if found.len() == MAX_LINKS {
+                        break;
+                    }
                     found.push((target, String::new(), tag.has_word("rel", "nofollow")));
                     in_link = tag.is("a");
                 } else if tag.is("a") {

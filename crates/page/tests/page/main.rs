@@ -7,6 +7,7 @@ mod failures;
 mod formats;
 mod hostile;
 mod html;
+mod limits;
 mod noise;
 mod rules;
 mod selectors;

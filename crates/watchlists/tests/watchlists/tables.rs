@@ -41,32 +41,55 @@ fn what_a_table_leaves_unclear_is_reported() {
     assert_eq!(left_out(&list), ["interval", "lost", "owner"]);
 }
 
-#[test]
-fn a_workbook_gives_its_cells_and_links() {
-    const TYPES: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
+const TYPES: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
+
+fn text(at: &str, text: &str) -> String {
+    format!(r#"<c r="{at}" t="inlineStr"><is><t>{text}</t></is></c>"#)
+}
+
+/// Its cell B2 links to a page.
+fn workbook(rows: &str) -> Vec<u8> {
     let relation = |kind, target| {
         format!(
             r#"<Relationships><Relationship Id="r1" Type="{TYPES}/{kind}" Target="{target}"/></Relationships>"#
         )
     };
-    let text = |at, text| format!(r#"<c r="{at}" t="inlineStr"><is><t>{text}</t></is></c>"#);
     let sheet = format!(
-        r#"<worksheet xmlns:r="{TYPES}"><sheetData><row r="1">{}{}</row><row r="2">{}<c r="C2"><v>10</v></c></row><row r="1048576">{}</row>
-           </sheetData><hyperlinks><hyperlink ref="B2" r:id="r1"/></hyperlinks></worksheet>"#,
-        text("B1", "URL"),
-        text("C1", "Interval (min)"),
-        text("B2", "The shop"),
-        text("XFD1048576", "far"),
+        r#"<worksheet xmlns:r="{TYPES}"><sheetData>{rows}</sheetData>
+           <hyperlinks><hyperlink ref="B2" r:id="r1"/></hyperlinks></worksheet>"#
     );
     let workbook = format!(
         r#"<workbook xmlns:r="{TYPES}"><sheets><sheet name="One" sheetId="1" r:id="r1"/></sheets></workbook>"#
     );
-    let file = zipped(&[
+    zipped(&[
         ("_rels/.rels", relation("officeDocument", "xl/workbook.xml").as_bytes()),
         ("xl/workbook.xml", workbook.as_bytes()),
         ("xl/_rels/workbook.xml.rels", relation("worksheet", "worksheets/sheet1.xml").as_bytes()),
         ("xl/worksheets/sheet1.xml", sheet.as_bytes()),
         ("xl/worksheets/_rels/sheet1.xml.rels", relation("hyperlink", "http://a.test/").as_bytes()),
-    ]);
+    ])
+}
+
+#[test]
+fn a_workbook_gives_its_cells_and_links() {
+    let file = workbook(&format!(
+        r#"<row r="1">{}{}</row><row r="2">{}<c r="C2"><v>10</v></c></row><row r="1048576">{}</row>"#,
+        text("B1", "URL"),
+        text("C1", "Interval (min)"),
+        text("B2", "The shop"),
+        text("XFD1048576", "far"),
+    ));
     assert_eq!(drafts(&read(file)), json!([{ "url": "http://a.test/", "interval_seconds": 600 }]));
+}
+
+#[test]
+fn the_first_64_columns_of_a_sheet_are_read() {
+    for (column, title) in [("BL", json!("Pier")), ("BM", json!(null))] {
+        let row = |n, first, last| {
+            let cells = text(&format!("B{n}"), first) + &text(&format!("{column}{n}"), last);
+            format!(r#"<row r="{n}">{cells}</row>"#)
+        };
+        let file = workbook(&(row(1, "URL", "Title") + &row(2, "The shop", "Pier")));
+        assert_eq!(drafts(&read(file))[0]["title"], title);
+    }
 }

@@ -12,7 +12,7 @@ store::on_both_databases!(
     an_address_is_a_host_too,
 );
 
-async fn poll(rig: &Rig, host: &str, addresses: &[&str]) -> Place {
+pub async fn poll(rig: &Rig, host: &str, addresses: &[&str]) -> Place {
     let addresses: Vec<_> = addresses.iter().map(|text| text.parse().unwrap()).collect();
     let mut tx = rig.db.begin().await.unwrap();
     let place =

@@ -5,6 +5,7 @@ mod go_to;
 mod grants;
 mod hosts;
 mod layers;
+mod limits;
 mod links;
 mod sources;
 
