@@ -32,7 +32,7 @@ pub(crate) struct Step {
     pub splits: bool,
     /// Whether the square's own tile is worth fetching.
     pub fetches: bool,
-    /// It is not, only because it is heavy and closer tiles will cover all that is seen of it.
+    /// It is not, only because closer tiles will cover all of it that matters.
     pub is_superseded: bool,
 }
 
@@ -61,12 +61,15 @@ impl<'a> Detail<'a> {
         let coarseness = self.coarseness(square)?;
         let splits = coarseness > 1.0 && square.length() < LAST_LENGTH;
         let levels_above = (square.length() - known_length.max(FIRST_LENGTH)) / 2;
-        let is_needed = levels_above > 0 && coarseness * f64::from(1 << levels_above) > 1.0;
+        let known_coarseness = coarseness * f64::from(1 << levels_above);
+        let is_needed = levels_above > 0 && known_coarseness > 1.0;
         let is_covered = |part| self.coarseness(part).is_none_or(|coarseness| coarseness > 0.5);
+        // Once a square splits, its own tile serves only the parts that are not looked at.
         let is_superseded = is_needed
             && splits
-            && self.tile_bytes(square) > HEAVY_BYTES
-            && square.split(square.length() + 2).all(is_covered);
+            && (known_coarseness <= self.favour(square)
+                || self.tile_bytes(square) > HEAVY_BYTES
+                    && square.split(square.length() + 2).all(is_covered));
         Some(Step { splits, fetches: is_needed && !is_superseded, is_superseded })
     }
 
@@ -95,11 +98,12 @@ impl<'a> Detail<'a> {
         let cell_px = self.camera.cell_px(square, terrain::CELLS_ACROSS)?;
         // Ground seen at a slant covers fewer pixels, and needs less detail.
         let slant = (self.camera.eye.z / self.camera.distance_to(hilbert::area_of(square))).sqrt();
-        // What is being looked at gives way last.
+        Some(cell_px * slant * self.favour(square) / (self.cell_px * self.thrift))
+    }
+
+    /// How many times finer than the rest it is drawn: what is being looked at gives way last.
+    fn favour(&self, square: Prefix) -> f64 {
         let is_central = self.centre.is_some_and(|centre| square.contains(centre));
-        Some(
-            cell_px * slant
-                / (self.cell_px * if is_central { self.thrift.cbrt() } else { self.thrift }),
-        )
+        if is_central { self.thrift / self.thrift.cbrt() } else { 1.0 }
     }
 }

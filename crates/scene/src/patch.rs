@@ -8,7 +8,10 @@ use atlas::{
 };
 use three_d::{Vector2, vec2};
 
-use crate::{LabelKind, Point, Position, Rgb, camera::corners_of};
+use crate::{Camera, LabelKind, Point, Position, Rgb, camera::corners_of, terrain};
+
+/// Relief whose cells look wider than this rises no higher for it, lest it hide what is behind.
+const TALLEST_CELL_PX: f64 = 30.0;
 
 pub(crate) struct Patch {
     pub area: Area,
@@ -91,6 +94,15 @@ impl Patch {
 
     pub(crate) fn cell_lots(&self) -> f64 {
         f64::from(SIDE >> (self.cell_length / 2))
+    }
+
+    /// The share of their height that its boxes keep, where the ground is coarser than it should be.
+    pub(crate) fn restraint(&self, camera: &Camera) -> f64 {
+        if self.form != Form::Relief {
+            return 1.0;
+        }
+        let cell_lots = f64::from(self.area.width) / terrain::CELLS_ACROSS;
+        (TALLEST_CELL_PX * camera.distance_to(self.area) / camera.focal_px / cell_lots).min(1.0)
     }
 
     pub(crate) fn holds(&self, point: Point) -> bool {

@@ -50,6 +50,7 @@ fn hits<'a>(
 ) -> impl Iterator<Item = (f64, &'a Selection)> {
     let eye = camera.eye;
     let stretch = if patch.form == Form::Relief { camera.relief() } else { 1.0 };
+    let stretch = stretch * patch.restraint(camera);
     let (low, high) = corners_of(patch.area);
     let crossed = stretch > 0.0
         && entry(eye, ray, low.extend(0.0), high.extend(ceiling_of(patch.area))).is_some();

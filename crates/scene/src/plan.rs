@@ -70,7 +70,7 @@ impl Planner {
             let detail = Detail::new(inputs.camera, world, walk.patience());
             Prefix::ALL
                 .split(detail::FIRST_LENGTH)
-                .for_each(|square| walk.terrain(square, &root, detail));
+                .for_each(|square| walk.terrain(square, &root, 0, detail));
         }
         let roots = inputs
             .layers
@@ -101,10 +101,12 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    /// `known` is the closest tile at hand that covers `square`.
-    fn terrain(&mut self, square: Prefix, known: &Rc<Tile>, detail: Detail) {
+    /// `known` is the closest tile at hand that covers `square`, and `coming_length` the length of
+    /// the closest that is asked for. Nothing is fetched that the one on its way makes needless.
+    fn terrain(&mut self, square: Prefix, known: &Rc<Tile>, coming_length: u8, detail: Detail) {
         let (Some(tile), tiles) = (known.base(), self.inputs.tiles) else { return };
-        let Some(step) = detail.step(square, tile.id.prefix().length()) else { return };
+        let known_length = tile.id.prefix().length().max(coming_length);
+        let Some(step) = detail.step(square, known_length) else { return };
         let parts = || square.split(square.length() + 2);
         let stands_in =
             step.is_superseded && parts().any(|part| tiles.is_absent(request(Layer::Base, part)));
@@ -115,7 +117,9 @@ impl Walk<'_> {
         };
         let source = own.as_ref().unwrap_or(known);
         if step.splits {
-            return parts().for_each(|part| self.terrain(part, source, detail));
+            let is_coming = step.fetches && !tiles.is_absent(request(Layer::Base, square));
+            let coming_length = if is_coming { square.length() } else { coming_length };
+            return parts().for_each(|part| self.terrain(part, source, coming_length, detail));
         }
         let (Inputs { lit, theme, .. }, Some(tile)) = (*self.inputs, source.base()) else { return };
         let build = || terrain::build(square, tile, detail.world, lit, theme);

@@ -206,7 +206,8 @@ impl Frame<'_> {
         let (low, high) = self.scene.selected_area().map_or(nothing, corners_of);
         let (low, high) = (patch.local(low), patch.local(high));
         program.use_uniform("origin", self.offset(patch.origin().extend(0.0)));
-        program.use_uniform("stretch", vec2(stretch as f32, patch.growth.get() as f32));
+        let risen = patch.growth.get() * patch.restraint(self.scene.camera());
+        program.use_uniform("stretch", vec2(stretch as f32, risen as f32));
         program.use_uniform("selected", vec4(low.x, low.y, high.x, high.y));
         let mesh = &self.painter.meshes[&Rc::as_ptr(patch)];
         mesh.draw_boxes(program, &self.painter.box_faces, self.viewport, states, boxes);

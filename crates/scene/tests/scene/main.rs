@@ -38,7 +38,11 @@ fn bytes_of(Request { layer, id }: Request) -> Vec<u8> {
 }
 
 /// Runs until nothing moves or is asked for, answering with `reply`. Returns what was asked for.
-fn run(scene: &mut Scene, now_ms: f64, reply: impl Fn(Request) -> Option<Vec<u8>>) -> Vec<Request> {
+fn run(
+    scene: &mut Scene,
+    now_ms: f64,
+    mut reply: impl FnMut(Request) -> Option<Vec<u8>>,
+) -> Vec<Request> {
     let mut asked = Vec::new();
     loop {
         scene.advance(100.0);

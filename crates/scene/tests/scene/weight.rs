@@ -1,10 +1,10 @@
-//! What a view of the base map costs to download.
+//! What a view of the base map costs to download, and what it shows for that.
 
-use std::io::Read;
+use std::{collections::BTreeMap, io::Read};
 
 use atlas::{Prefix, Selection};
 
-use crate::{bytes_of, load, scene_at};
+use crate::{CENTRE, bytes_of, run, scene_at};
 
 const BUDGET_BYTES: usize = 40_000;
 
@@ -15,29 +15,32 @@ fn sent_bytes(tile: &[u8]) -> usize {
         .expect("in memory")
 }
 
+/// Ranges of every size in the most finely divided ground, and a few elsewhere.
+fn subjects() -> impl Iterator<Item = Prefix> {
+    let dense = ["45.130", "91.200", "103.5", "185.10", "192.30", "193.0", "200.1", "203.0"];
+    let addresses = dense.into_iter().chain(["8.8", "198.41"]).map(|start| format!("{start}.0.4"));
+    addresses.flat_map(|address| {
+        let address = address.parse().expect("an address");
+        [8, 10, 12, 14, 16, 17, 18, 20, 32].map(|length| Prefix::containing(address, length))
+    })
+}
+
 #[test]
-fn a_flight_from_the_world_into_the_densest_ground_keeps_to_the_budget() {
-    let mut over = Vec::new();
-    for subject in [
-        "185.0.0.0/8",
-        "185.0.0.0/10",
-        "193.0.0.0/12",
-        "103.16.0.0/14",
-        "192.30.0.0/16",
-        "198.41.0.4",
-        "8.8.8.8",
-        "45.128.0.0/14",
-        "200.0.0.0/10",
-        "103.0.0.0/12",
-        "91.192.0.0/12",
-    ] {
+fn a_flight_into_the_densest_ground_keeps_to_the_budget_and_shows_what_it_came_for() {
+    let (mut faults, mut replies) = (Vec::new(), BTreeMap::new());
+    let mut reply =
+        |request| Some(replies.entry(request).or_insert_with(|| bytes_of(request)).clone());
+    for subject in subjects() {
         let mut scene = scene_at(Selection::Prefix(Prefix::ALL));
-        load(&mut scene);
-        scene.fly_to(subject.parse().expect("a selection"));
-        let tiles = load(&mut scene);
-        let bytes: usize = tiles.into_iter().map(|request| sent_bytes(&bytes_of(request))).sum();
+        run(&mut scene, 0.0, &mut reply);
+        scene.fly_to(Selection::Prefix(subject));
+        let tiles = run(&mut scene, 0.0, &mut reply);
+        let bytes: usize =
+            tiles.into_iter().map(|request| sent_bytes(&reply(request).expect("a tile"))).sum();
+        let seen = scene.pick(CENTRE);
         println!("{subject}: {bytes} bytes");
-        over.extend((bytes > BUDGET_BYTES).then_some((subject, bytes)));
+        let is_hidden = matches!(seen, Some(Selection::Prefix(seen)) if !seen.overlaps(subject));
+        faults.extend((bytes > BUDGET_BYTES || is_hidden).then_some((subject, bytes, seen)));
     }
-    assert_eq!(over, []);
+    assert_eq!(faults, []);
 }
