@@ -249,6 +249,7 @@ impl Running {
         let sharp = self.is_sharp();
         if resting && !self.scene.is_loading() && (self.outdated || !sharp) {
             self.draw(Quality::BEST, now);
+            self.renderer.iter_mut().for_each(Renderer::rest);
             self.publish_view(now);
         } else if moved || (self.outdated && (now - self.drawn_ms).abs() >= STREAMING_GAP_MS) {
             let rough = if self.keeps_sharp { Quality::FULL } else { self.pacer.quality() };

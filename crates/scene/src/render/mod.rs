@@ -112,6 +112,11 @@ impl Renderer {
         Ok(Self { polish: Polish::new(&painter.context)?, painter })
     }
 
+    /// Frees the finishing pass's buffers, of 37 bytes a pixel, which a picture at rest does not need.
+    pub fn rest(&mut self) {
+        self.polish.free_buffers();
+    }
+
     /// Draws to a screen buffer of `width` × `height` pixels.
     pub fn draw(&mut self, scene: &Scene, quality: Quality, width: u32, height: u32) {
         self.painter.upload(scene);

@@ -24,6 +24,10 @@ impl Polish {
         Ok(Self { context: context.clone(), program, buffers: None })
     }
 
+    pub(super) fn free_buffers(&mut self) {
+        self.buffers = None;
+    }
+
     pub(super) fn draw(
         &mut self,
         screen: &RenderTarget,
