@@ -10,11 +10,10 @@ import os
 import resource
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
-from measure import Figures, control, isolate, origin, run_once
+from measure import Figures, control, isolate, listening, origin, run_once
 from product import binary
 
 PAGES, CONNECTIONS, LATENCY_MS = 2000, 256, 200
@@ -75,11 +74,9 @@ class ManyLinks(BaseHTTPRequestHandler):
 
 def queue() -> Figures:
     """Must come first, as the peak is that of all children so far."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), ManyLinks) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        command = robot(f"http://127.0.0.1:{server.server_port}/", f"--max-pages={QUEUE_PAGES + 1}")
+    with listening(ManyLinks) as url:
+        command = robot(url, f"--max-pages={QUEUE_PAGES + 1}")
         ended = subprocess.run(command, capture_output=True, text=True, check=True)
-        server.shutdown()
     peak_kib = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
     return {"summary": ended.stderr.strip(), "peak_rss_mib": round(peak_kib / 1024, 1)}
 

@@ -10,7 +10,9 @@ import time
 import urllib.request
 from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 from origin import host_of, url_of
@@ -32,6 +34,14 @@ def isolate() -> None:
 def http(url: str, data: bytes | None = None, headers: dict[str, str] | None = None) -> bytes:
     with urllib.request.urlopen(urllib.request.Request(url, data, headers or {}), timeout=120) as r:
         return bytes(r.read())
+
+
+@contextmanager
+def listening(handler: type[BaseHTTPRequestHandler], host: str = "127.0.0.1") -> Iterator[str]:
+    with ThreadingHTTPServer((host, 0), handler) as origin:
+        Thread(target=origin.serve_forever, daemon=True).start()
+        yield f"http://{host}:{origin.server_port}/"
+        origin.shutdown()
 
 
 def control(command: str) -> dict[str, int]:

@@ -5,12 +5,11 @@ import json
 import subprocess
 import time
 from contextlib import ExitStack
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from itertools import pairwise
-from threading import Thread
 
 import product
-from measure import isolate, percentile
+from measure import isolate, listening, percentile
 
 QUERY = 'WHERE <n>$n</> IN "d" CONSTRUCT <n>$n</>'
 HOPS, PEERS, SLOWEST_MS = 5, 50, 100
@@ -72,9 +71,7 @@ def main() -> None:
         for server in servers:
             link(hub, server)
         quick_ms = median_ms(hub, 1, PEERS)
-        slow = stack.enter_context(ThreadingHTTPServer((product.HOST, 0), SlowPeer))
-        Thread(target=slow.serve_forever, daemon=True).start()
-        add_peer(hub, f"http://{product.HOST}:{slow.server_port}", "unused")
+        add_peer(hub, stack.enter_context(listening(SlowPeer)), "unused")
         beyond_ms = median_ms(hub, 1, PEERS + 1) - SLOWEST_MS
     figures = {
         "hop_ms": hop_ms,

@@ -4,13 +4,12 @@ import json
 import resource
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from ipaddress import IPv4Address
-from threading import Thread
 from typing import Any, NamedTuple
 
 import product
-from measure import wait_for
+from measure import listening, wait_for
 from product import Product
 
 MIB = 1 << 20
@@ -60,14 +59,6 @@ def finished(server: Product, job: Any) -> Any:
 
 def filled(text: str, size: int, line: bytes = b" " * 999 + b"\n") -> bytes:
     return (text.encode() + line * (size // len(line) + 1))[:size]
-
-
-@contextmanager
-def listening(handler: type[BaseHTTPRequestHandler], host: str = product.HOST) -> Iterator[str]:
-    with ThreadingHTTPServer((host, 0), handler) as origin:
-        Thread(target=origin.serve_forever, daemon=True).start()
-        yield f"http://{host}:{origin.server_port}/"
-        origin.shutdown()
 
 
 @contextmanager

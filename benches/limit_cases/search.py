@@ -5,10 +5,11 @@ from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler
 
 import product
+from measure import listening
 from mediators import add_peer, link
 from product import Product
 
-from .common import MIB, ask, exactly, imports_places, listening, pairs, send
+from .common import MIB, ask, exactly, imports_places, pairs, send
 
 
 def answers(server: Product, query: str) -> bool:

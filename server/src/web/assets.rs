@@ -41,10 +41,6 @@ pub fn embedded_file(name: &str) -> Option<&'static [u8]> {
     EMBEDDED.iter().find(|file| file.name == name).map(|file| file.plain)
 }
 
-pub fn embedded_gzip(name: &str) -> Option<&'static [u8]> {
-    Some(EMBEDDED.iter().find(|file| file.name == name)?.brotli_and_gzip?.1)
-}
-
 pub fn accepts_coding(headers: &HeaderMap, coding: &str) -> bool {
     let accepted = headers.get(ACCEPT_ENCODING).and_then(|value| value.to_str().ok()).unwrap_or("");
     accepted.split(',').any(|offer| {

@@ -14,10 +14,8 @@ use flate2::write::GzEncoder;
 use model::Problem;
 use tokio::sync::Semaphore;
 
-use super::assets::{embedded_file, embedded_gzip};
+use super::assets::embedded_file;
 use crate::api::ApiError;
-
-const PROGRAM: &str = "frontend_bg.wasm";
 
 /// Guests may ask too, and each file takes a core for a second or so.
 static TURN: Semaphore = Semaphore::const_new(1);
@@ -56,10 +54,7 @@ fn page(data: &[u8]) -> std::io::Result<String> {
         include_str!("saved_file.html"),
         styles = styles,
         script = BASE64_STANDARD.encode(file("frontend.js")?),
-        program = match embedded_gzip(PROGRAM) {
-            Some(gzipped) => BASE64_STANDARD.encode(gzipped),
-            None => packed(file(PROGRAM)?)?,
-        },
+        program = packed(file("frontend_bg.wasm")?)?,
         data = packed(data)?,
     ))
 }

@@ -19,10 +19,11 @@ fn sent_bytes(tile: &[u8]) -> usize {
 fn subjects() -> impl Iterator<Item = Prefix> {
     let dense = ["45.130", "91.200", "103.5", "185.10", "192.30", "193.0", "200.1", "203.0"];
     let addresses = dense.into_iter().chain(["8.8", "198.41"]).map(|start| format!("{start}.0.4"));
-    addresses.flat_map(|address| {
+    let ranges = addresses.flat_map(|address| {
         let address = address.parse().expect("an address");
         [8, 10, 12, 14, 16, 17, 18, 20, 32].map(|length| Prefix::containing(address, length))
-    })
+    });
+    ranges.chain(["103.16.0.0/14", "8.8.8.8/32"].map(|range| range.parse().expect("a range")))
 }
 
 #[test]
