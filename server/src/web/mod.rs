@@ -5,6 +5,7 @@ pub mod forwarded;
 pub mod monitoring;
 mod origin;
 mod pages;
+mod render_tasks;
 mod saved_file;
 
 use std::path::PathBuf;

@@ -2,8 +2,10 @@
 
 use app::server::{Services, document};
 use axum::Router;
+use axum::body::Bytes;
 use axum::extract::{Path, RawQuery, Request, State};
 use axum::http::header::SET_COOKIE;
+use axum::http::response::Parts;
 use axum::http::{HeaderMap, Method, StatusCode};
 use axum::middleware::map_response;
 use axum::response::{Html, IntoResponse, Redirect, Response};
@@ -13,11 +15,11 @@ use model::account::Secret;
 use model::{Problem, Timestamp};
 use tower_http::limit::RequestBodyLimitLayer;
 
-use super::assets;
+use super::{assets, render_tasks};
 use crate::api::{ApiError, JSON_LIMIT_BYTES};
 
 pub fn router() -> Router<Services> {
-    _ = any_spawner::Executor::init_tokio();
+    render_tasks::install();
     Router::new()
         .route(
             "/api/{function}",
@@ -51,7 +53,6 @@ async fn built_in(
     Ok(services.watches.built_in_text(&services.identify(&headers).await?, &url).await?)
 }
 
-/// Leptos gives every error the status 500, so a refusal is given its own here.
 /// In the form that the page can show.
 async fn explain_size<B>(reply: Response<B>) -> Response
 where
@@ -64,14 +65,14 @@ where
     (reply.status(), axum::Json(problem)).into_response()
 }
 
+/// Leptos gives every error the status 500, so a refusal is given its own here.
 async fn call(State(services): State<Services>, request: Request) -> Response {
     let context = move || provide_context(services.clone());
     let reply = leptos_axum::handle_server_fns_with_context(context, request).await.into_response();
     if !reply.status().is_server_error() {
         return reply;
     }
-    let (mut head, body) = reply.into_parts();
-    let body = axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default();
+    let (mut head, body) = gathered(reply).await;
     if let Ok(problem) = serde_json::from_slice(&body) {
         head.status = ApiError(problem).status();
     }
@@ -94,10 +95,16 @@ async fn render(State(services): State<Services>, request: Request) -> Response 
         provide_context(unfurled.clone());
         provide_context(viewer.clone());
     };
-    leptos_axum::render_app_async_with_context(context, move || {
+    let page = leptos_axum::render_app_async_with_context(context, move || {
         document(assets::folder(), assets::client(is_map), is_map)
-    })(request)
-    .await
+    });
+    // The body ends with the values of resources, so it needs their tasks too.
+    render_tasks::in_turn(async move { gathered(page(request).await).await.into_response() }).await
+}
+
+async fn gathered(reply: Response) -> (Parts, Bytes) {
+    let (head, body) = reply.into_parts();
+    (head, axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default())
 }
 
 async fn sign_in_with_link(
