@@ -6,18 +6,20 @@ use std::ops::Range;
 
 use model::rules::{Amount, Report, Rules};
 
+use crate::error::Fault;
 use crate::lines::split_addresses;
 use crate::pattern::Pattern;
 use crate::{MAX_NODES, MAX_TEXT_BYTES, RuleError, Unreadable, offer};
 
 const MAX_LIST_ENTRIES: usize = 200;
+const MAX_PATTERNS_BYTES: usize = 64 << 20;
 
 /// Compiles each entry of a list of rules that is not blank.
 pub(crate) fn compile_list<R, T>(
     field: &'static str,
     entries: &[R],
     source: impl Fn(&R) -> &str,
-    compile: impl Fn(&R) -> Result<T, crate::error::Fault>,
+    mut compile: impl FnMut(&R) -> Result<T, Fault>,
 ) -> Result<Vec<T>, RuleError> {
     if entries.len() > MAX_LIST_ENTRIES {
         let message = format!("a list holds at most {MAX_LIST_ENTRIES} entries");
@@ -35,6 +37,7 @@ pub(crate) struct Filter {
     ignore_parts: Vec<Pattern>,
     trigger: Vec<Pattern>,
     hold_while: Vec<Pattern>,
+    pub size_bytes: usize,
     sort_lines: bool,
     unique_lines: bool,
     report: Report,
@@ -45,8 +48,14 @@ pub(crate) struct Filter {
 
 impl Filter {
     pub fn new(rules: &Rules) -> Result<Self, RuleError> {
-        let patterns = |field, list: &[String]| {
-            compile_list(field, list, String::as_str, |entry| Pattern::new(entry))
+        let mut size_bytes = 0;
+        let mut patterns = |field, list: &[String]| {
+            compile_list(field, list, String::as_str, |entry| {
+                let pattern = Pattern::new(entry)?;
+                size_bytes += pattern.size_bytes();
+                let too_many = || Fault::at(entry, 0, "the patterns are too complex together");
+                (size_bytes <= MAX_PATTERNS_BYTES).then_some(pattern).ok_or_else(too_many)
+            })
         };
         if rules.price_change_percent.is_some_and(|percent| f64::from(percent) < 0.0) {
             let message = "a percentage cannot be negative".to_owned();
@@ -63,6 +72,7 @@ impl Filter {
             ignore_parts: patterns("ignore_parts", &rules.ignore_parts)?,
             trigger: patterns("trigger", &rules.trigger)?,
             hold_while: patterns("hold_while", &rules.hold_while)?,
+            size_bytes,
             sort_lines: rules.sort_lines,
             unique_lines: rules.unique_lines,
             report: rules.report,

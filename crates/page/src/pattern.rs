@@ -2,12 +2,15 @@
 
 use std::ops::Range;
 
-use regex::{Regex, RegexBuilder};
+use regex_automata::meta::Regex;
+use regex_automata::util::syntax;
 
 use crate::error::Fault;
 
-const MAX_COMPILED_BYTES: usize = 4 << 20;
+/// Each `\w` takes 50 KB, since it knows every alphabet.
+const MAX_COMPILED_BYTES: usize = 10 << 20;
 
+/// The engine behind `regex`, which alone can tell its size.
 pub(crate) struct Pattern(Regex);
 
 impl Pattern {
@@ -25,25 +28,29 @@ impl Pattern {
                 "i",
             ),
         };
-        let regex = RegexBuilder::new(&body)
+        let syntax = syntax::Config::new()
             .multi_line(true)
             .case_insensitive(flags.contains('i'))
             .dot_matches_new_line(flags.contains('s'))
-            .ignore_whitespace(flags.contains('x'))
-            .size_limit(MAX_COMPILED_BYTES)
-            .build();
-        regex.map(Self).map_err(|_| {
-            let (offset, message) = match regex_syntax::parse(&body) {
-                Err(regex_syntax::Error::Parse(error)) => {
+            .ignore_whitespace(flags.contains('x'));
+        let limit = Regex::config().nfa_size_limit(Some(MAX_COMPILED_BYTES));
+        let regex = Regex::builder().syntax(syntax).configure(limit).build(&body);
+        regex.map(Self).map_err(|error| {
+            let (offset, message) = match error.syntax_error() {
+                Some(regex_syntax::Error::Parse(error)) => {
                     (error.span().start.offset, error.kind().to_string())
                 }
-                Err(regex_syntax::Error::Translate(error)) => {
+                Some(regex_syntax::Error::Translate(error)) => {
                     (error.span().start.offset, error.kind().to_string())
                 }
                 _ => (0, "this pattern is too complex".to_owned()),
             };
             Fault::at(source, source.len() - source.trim_start().len() + 1 + offset, message)
         })
+    }
+
+    pub fn size_bytes(&self) -> usize {
+        self.0.memory_usage()
     }
 
     pub fn is_match(&self, text: &str) -> bool {
@@ -53,11 +60,11 @@ impl Pattern {
     /// For each match, where its groups are, or where it is if it has none.
     pub fn parts<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Vec<Range<usize>>> + 'a {
         self.0.captures_iter(text).map(|found| {
-            let groups = found.iter().skip(usize::from(found.len() > 1)).flatten();
+            let groups = found.iter().skip(usize::from(found.group_len() > 1)).flatten();
             let mut end = 0;
             let outermost = groups.filter(|group| {
-                group.start() >= end && {
-                    end = group.end();
+                group.start >= end && {
+                    end = group.end;
                     !group.is_empty()
                 }
             });

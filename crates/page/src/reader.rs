@@ -55,6 +55,11 @@ impl Reader {
         })
     }
 
+    /// The memory of its patterns, beside which the rest is small.
+    pub fn size_bytes(&self) -> usize {
+        self.filter.size_bytes
+    }
+
     /// A PDF is compared by its bytes here; pass its text to [`Self::read_text`] instead.
     pub fn read(&self, fetched: Fetched) -> Result<Reading, Unreadable> {
         self.read_with(false, |sieve| self.read_page(fetched, sieve))

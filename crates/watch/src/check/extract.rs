@@ -13,8 +13,9 @@ use tokio::sync::Semaphore;
 
 use super::fetch::Body;
 
-/// Compiled rules are kept for this many different sets.
+/// Compiled rules are kept for this many different sets, in this much memory.
 const READERS_KEPT: usize = 1024;
+const READERS_BYTES: usize = 128 << 20;
 
 /// Each thread that has read a page keeps megabytes of regex caches, so the same few do it all.
 static READING_THREADS: LazyLock<Runtime> = LazyLock::new(|| {
@@ -78,7 +79,8 @@ impl Extractor {
         let reader =
             Arc::new(Reader::new(rules).map_err(|error| Problem::invalid(error.field, error))?);
         let mut readers = readers();
-        if readers.len() >= READERS_KEPT {
+        let bytes: usize = readers.values().chain([&reader]).map(|kept| kept.size_bytes()).sum();
+        if readers.len() >= READERS_KEPT || bytes > READERS_BYTES {
             readers.clear();
         }
         readers.insert(rules.clone(), reader.clone());
