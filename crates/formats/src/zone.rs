@@ -163,7 +163,7 @@ impl Zone {
             Some(&[first, last, step]) if step > 0 => (first, last, step),
             _ => return Err("the range of $GENERATE is not valid".into()),
         };
-        if last.saturating_sub(first) >= MOST_GENERATED {
+        if last.saturating_sub(first) / step >= MOST_GENERATED {
             return Err("$GENERATE makes more than 65,536 records".into());
         }
         for number in (first..=last).step_by(step as usize) {

@@ -171,3 +171,12 @@ proptest::proptest! {
         _ = read(&bytes, Hints::default());
     }
 }
+
+#[test]
+fn one_line_of_a_zone_generates_65_536_records() {
+    for (range, records) in [("1-65536", 65_536), ("1-65537", 0), ("1-100000/10000", 10)] {
+        let zone = format!("$ORIGIN example.\n$GENERATE {range} h$ A 192.0.2.1\nwww A 192.0.2.2\n");
+        let transcript = read(zone.as_bytes(), Hints::default()).unwrap();
+        assert_eq!(transcript.matches("192.0.2.1").count(), records, "{range}");
+    }
+}

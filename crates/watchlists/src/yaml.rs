@@ -27,9 +27,7 @@ pub fn documents(text: &str) -> Result<Vec<Value>, Problem> {
 impl Loader<'_> {
     /// `None` at the end of a list, a mapping or the file.
     fn value(&mut self, depth: usize) -> Result<Option<Value>, Problem> {
-        if depth > MOST_DEPTH || self.aliased_bytes > ALIASED_LIMIT_BYTES {
-            return Err(refusal("The YAML is nested too deeply, or its aliases repeat too much."));
-        }
+        check_depth(depth)?;
         let (value, anchor) = loop {
             let (event, _) = self
                 .parser
@@ -40,6 +38,10 @@ impl Loader<'_> {
                 Event::Alias(anchor) => {
                     let (value, size) = self.anchors.get(&anchor).cloned().unwrap_or_default();
                     self.aliased_bytes += size;
+                    if self.aliased_bytes > ALIASED_LIMIT_BYTES {
+                        return Err(refusal("The YAML's aliases repeat more than 4 MiB."));
+                    }
+                    check_depth(depth + nesting(&value))?;
                     (value, 0)
                 }
                 Event::Scalar(text, style, anchor, _) => (scalar(text, style), anchor),
@@ -69,6 +71,19 @@ impl Loader<'_> {
             }
         }
         Ok(fields.into())
+    }
+}
+
+fn check_depth(depth: usize) -> Result<(), Problem> {
+    let too_deep = || refusal(format!("The YAML is nested more than {MOST_DEPTH} deep."));
+    (depth <= MOST_DEPTH).then_some(()).ok_or_else(too_deep)
+}
+
+fn nesting(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(nesting).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(nesting).max().unwrap_or(0),
+        _ => 0,
     }
 }
 

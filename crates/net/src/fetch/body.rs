@@ -51,7 +51,8 @@ pub(super) async fn read(
 
 fn decode(mut body: Vec<u8>, headers: &HeaderMap, limit: usize) -> Result<Vec<u8>, FetchError> {
     let lines = headers.get_all(CONTENT_ENCODING).iter().filter_map(|line| line.to_str().ok());
-    for coding in lines.flat_map(|line| line.split(',')).rev().take(MOST_CODINGS) {
+    let mut layers = 0;
+    for coding in lines.flat_map(|line| line.split(',')).rev() {
         if body.is_empty() {
             break;
         }
@@ -71,7 +72,10 @@ fn decode(mut body: Vec<u8>, headers: &HeaderMap, limit: usize) -> Result<Vec<u8
             return Err(FetchError::TooLarge(limit));
         }
         outcome.map_err(|_| FetchError::Damaged(coding))?;
-        body = output.bytes;
+        (body, layers) = (output.bytes, layers + 1);
+        if layers > MOST_CODINGS {
+            return Err(FetchError::CompressedTooOften(MOST_CODINGS));
+        }
     }
     Ok(body)
 }

@@ -32,6 +32,8 @@ pub enum FetchError {
     TooLarge(usize),
     #[error("The reply is marked as {0}-compressed, but is damaged or cut off.")]
     Damaged(String),
+    #[error("The reply is compressed more than {0} times over.")]
+    CompressedTooOften(usize),
     #[error("The page redirects in a loop, or more than {} times.", super::MOST_REDIRECTS)]
     TooManyRedirects,
     #[error("The page redirects to “{0}”, which is not a web address.")]

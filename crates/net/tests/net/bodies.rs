@@ -57,6 +57,14 @@ async fn every_coding_is_read_up_to_the_limit_and_no_further() {
 }
 
 #[tokio::test]
+async fn three_layers_are_unpacked_and_a_fourth_is_an_error() {
+    for (layers, outcome) in [(3, Ok(text())), (4, Err(FetchError::CompressedTooOften(3)))] {
+        let body = (0..layers).fold(text(), |body, _| gzip(&body));
+        assert_eq!(decoded(&vec!["gzip"; layers].join(", "), body, 1 << 20).await, outcome);
+    }
+}
+
+#[tokio::test]
 async fn half_a_compressed_body_is_an_error() {
     for (coding, mut body) in every_coding(&text()) {
         body.truncate(body.len() / 2);

@@ -22,7 +22,10 @@ const BROWSERS: [(&str, &str); 3] = [
 pub(super) fn read(database: impl Read, original: &Path, sink: &mut dyn Sink) -> Result<(), Error> {
     let folder = tempfile::tempdir()?;
     let copy = folder.path().join("history");
-    let size = io::copy(&mut database.take(LARGEST_BYTES), &mut File::create(&copy)?)?;
+    let size = io::copy(&mut database.take(LARGEST_BYTES + 1), &mut File::create(&copy)?)?;
+    if size > LARGEST_BYTES {
+        return Err(io::Error::other("a browser's history can be 4 GiB at most").into());
+    }
     // The latest visits wait in the write-ahead log.
     let log = format!("{}-wal", original.display());
     if fs::symlink_metadata(&log).is_ok_and(|metadata| metadata.is_file()) {

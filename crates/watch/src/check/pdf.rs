@@ -33,6 +33,8 @@ async fn run(pdf: &[u8]) -> std::io::Result<Option<String>> {
     input.write_all(pdf).await?;
     drop(input);
     let mut text = Vec::new();
-    output.take(TEXT_LIMIT_BYTES).read_to_end(&mut text).await?;
+    if output.take(TEXT_LIMIT_BYTES + 1).read_to_end(&mut text).await? as u64 > TEXT_LIMIT_BYTES {
+        return Ok(None);
+    }
     Ok(child.wait().await?.success().then(|| String::from_utf8_lossy(&text).into_owned()))
 }

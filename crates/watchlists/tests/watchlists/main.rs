@@ -68,6 +68,26 @@ fn bombs_are_refused() {
 }
 
 #[test]
+fn yaml_nests_32_deep_and_repeats_4_mib_through_aliases() {
+    let nested = |inner: &str, depth| ["[".repeat(depth), inner.into(), "]".repeat(depth)].concat();
+    let job = |first, second| format!("url: http://a.test/\na: &a {first}\nb: {second}");
+    for over in [0, 1] {
+        for (file, cause) in [
+            (job(nested("x", 31 + over), "x".into()), "32 deep"),
+            (job(nested("x", 16), nested("*a", 15 + over)), "32 deep"),
+            // Its quotes count.
+            (job("x".repeat((1 << 12) - 2 + over), nested(&"*a,".repeat(1024), 1)), "4 MiB"),
+        ] {
+            let problem = watchlists::read(file.as_bytes()).err();
+            assert_eq!(
+                problem.map(|why| why.to_string().contains(cause)),
+                (over == 1).then_some(true)
+            );
+        }
+    }
+}
+
+#[test]
 fn folders_of_feeds_and_bookmarks_become_tags() {
     let expected = json!([{ "url": "http://a.test/?a=1&b=2", "title": "Q&A", "tags": ["News"] }, { "url": "http://b.test/", "title": "B" }]);
     let opml = r#"<?xml version="1.0"?><opml><body><outline text="News">
