@@ -1,7 +1,9 @@
 """The map, what fills it, and who and what stands on it."""
 
+import os
 import socket
-from contextlib import ExitStack, suppress
+import sqlite3
+from contextlib import ExitStack, closing, suppress
 from subprocess import CalledProcessError
 
 import product
@@ -23,6 +25,17 @@ def places_file(server: Product, size: int) -> bool:
 def places_line(server: Product, size: int) -> bool:
     imports_places(server, pairs(1) + b"11.0.0.9 pier.example".ljust(size - 1) + b"\n")
     return b"pier.example" in server.request("GET", "/api/v1/addresses/11.0.0.9").body
+
+
+def browser_history(server: Product, size: int) -> bool:
+    file = server.data / "places.sqlite"
+    with closing(sqlite3.connect(file)) as history:
+        columns = "'http://11.0.0.9/' url, 1 visit_count, 1 last_visit_date"
+        history.execute(f"CREATE TABLE moz_places AS SELECT {columns}")
+    os.truncate(file, size)
+    with suppress(CalledProcessError):
+        return bool(server.run("import", "--no-resolve", str(file)))
+    return False
 
 
 def names(server: Product, count: int) -> bool:
@@ -77,10 +90,17 @@ def note_text(server: Product, size: int) -> bool:
     return len(server.request("GET", "/api/v1/notes/Pier").body) > size
 
 
+def sync_message(server: Product, size: int) -> bool:
+    server.token = server.run("token", "--peer", "east")
+    call = b'{"key": "%b", "question": {"compare": {"root": 0, "wait": false}}}' % (b"A" * 43)
+    return bool(send(server, "POST /note-sync", call.ljust(size), "application/json"))
+
+
 LIMITS = [
     exactly(routing_table, 100 * MIB),
     exactly(places_file, 1024 * MIB),
     exactly(places_line, MIB),
+    exactly(browser_history, 4096 * MIB),
     exactly(names, 1_000_000),
     exactly(watched_range, 50_000),
     exactly(member_sweep, 16),
@@ -88,4 +108,5 @@ LIMITS = [
     exactly(visitors, 10_000),
     exactly(note_marks, 100),
     exactly(note_text, 4 * MIB),
+    exactly(sync_message, 96 * MIB),
 ]

@@ -65,14 +65,15 @@ def filled(text: str, size: int, line: bytes = b" " * 999 + b"\n") -> bytes:
 def serving(body: bytes, kind: str, cookies: int = 0, host: str = product.HOST) -> Iterator[str]:
     class Page(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
-            self.send_response(200 if self.path == "/" else 404)
+            is_page = self.path.split("?")[0] == "/"
+            self.send_response(200 if is_page else 404)
             self.send_header("Content-Type", kind)
             # A few at a time, since a reply can hold only so many headers.
             sent = self.headers.get("Cookie", "").count("=")
             for number in range(sent, min(sent + 50, cookies)):
                 self.send_header("Set-Cookie", f"c{number}=1")
             self.end_headers()
-            self.wfile.write(body.replace(b"COOKIES", b"%d" % sent) if self.path == "/" else b"")
+            self.wfile.write(body.replace(b"COOKIES", b"%d" % sent) if is_page else b"")
 
         def log_message(self, *_: Any) -> None:
             pass

@@ -38,6 +38,15 @@ def page_text(server: Product, quarter: int) -> bool:
         return is_read(server, url, extract=["/.+/"] * 4)
 
 
+def complex_patterns(server: Product, count: int) -> bool:
+    """On many watches, whose compiled rules together are more than the server's cap."""
+    drafts = (
+        {"url": "cyberscape:sample", "paused": True, "trigger": [rf"/{n}|\w{{200}}/"] * count}
+        for n in range(60)
+    )
+    return all(ask(server, "POST /watches", draft) for draft in drafts)
+
+
 def reads_pdf(server: Product, forms: list[bytes]) -> bool:
     """The page draws the first of the deflated `forms`, and each may draw the next as /Next."""
     resources = b"/Resources << /Font << /F 4 0 R >> /XObject << /Next %d 0 R >> >>"
@@ -72,12 +81,18 @@ def pdf_time(server: Product, doublings: int) -> bool:
     return reads_pdf(server, [twice] * doublings + [zlib.compress(b"q Q")])
 
 
+def pdf_text(server: Product, size: int) -> bool:
+    return reads_pdf(server, [zlib.compress(b"BT /F 12 Tf (%b) Tj ET" % (b"a" * size))])
+
+
 LIMITS = [
     exactly(tree, 1_000_000),
     exactly(cookie_jar, 200),
     exactly(indexed_text, 256 << 10),
     exactly(matches, 1_000_000),
     exactly(page_text, 16 * MIB),
+    Limit(complex_patterns, 5, 200),
     Limit(pdf_memory, 256, 1025),
     Limit(pdf_time, 16, 40),
+    Limit(pdf_text, 19_999_900, 20_000_001),
 ]

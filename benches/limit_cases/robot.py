@@ -1,10 +1,11 @@
 """Crawls, and the links that they leave known."""
 
+import gzip
 from contextlib import ExitStack
 
 from product import Product
 
-from .common import ask, exactly, finished, serving
+from .common import MIB, ask, exactly, finished, serving
 
 
 def crawled_objects(server: Product, count: int) -> bool:
@@ -49,10 +50,18 @@ def known_links(server: Product, count: int) -> bool:
     return bool(server.json("GET", f"/api/v1/robot/links?url={url}&after={count - 1}")["items"])
 
 
+def sitemap(server: Product, size: int) -> bool:
+    listing = b"<urlset>" + b"<url><loc>http://127.0.0.1:9/pier".rjust(size - len("<urlset>"))
+    with serving(gzip.compress(listing), "application/gzip") as url:
+        finished(server, ask(server, "POST /robot/crawls", {"urls": [url], "max_pages": 1}))
+    return b"/pier" in server.request("GET", f"/api/v1/robot/links?url={url}").body
+
+
 LIMITS = [
     exactly(crawled_objects, 100_000),
     exactly(crawl_results, 250_000),
     exactly(known_hops, 10),
     exactly(crawl_addresses, 5_000_000),
     exactly(known_links, 50_000),
+    exactly(sitemap, 50 * MIB),
 ]

@@ -9,7 +9,7 @@ from measure import listening
 from mediators import add_peer, link
 from product import Product
 
-from .common import MIB, ask, exactly, imports_places, pairs, send
+from .common import MIB, Limit, ask, exactly, imports_places, is_read, pairs, send, serving
 
 
 def answers(server: Product, query: str) -> bool:
@@ -44,6 +44,19 @@ def search_records(server: Product, count: int) -> bool:
     return answers(server, 'WHERE <host><name>$n</></> IN "world" CONSTRUCT <r>$n</>')
 
 
+def searched_notes(server: Product, mib: int) -> bool:
+    for number in range(mib):
+        ask(server, f"PUT /notes/Pier{number}", {"text": "a" * MIB})
+    return answers(server, 'WHERE <note><text>$t</></> IN "notes" CONSTRUCT <n ID=N()>count($t)</>')
+
+
+def searched_pages(server: Product, mib: int) -> bool:
+    with serving(b"a" * (MIB // 4), "text/plain") as url:
+        for number in range(mib * 4):
+            is_read(server, f"{url}?{number}")
+    return answers(server, 'WHERE <page><text>$t</></> IN "pages" CONSTRUCT <n ID=N()>count($t)</>')
+
+
 def search_hops(server: Product, hops: int) -> bool:
     with ExitStack() as chain:
         last = server
@@ -76,6 +89,8 @@ LIMITS = [
     exactly(search_rows, 5_000_000),
     exactly(search_answer, 128 * MIB),
     exactly(search_records, 200_000),
+    Limit(searched_notes, 255, 256),
+    Limit(searched_pages, 255, 256),
     exactly(search_hops, 16),
     exactly(search_seconds, 120),
 ]

@@ -6,12 +6,7 @@ import zipfile
 
 from product import Product
 
-from .common import (
-    MIB,
-    exactly,
-    filled,
-    send,
-)
+from .common import MIB, Limit, exactly, filled, send
 
 
 def imports_watches(server: Product, file: bytes) -> bool:
@@ -39,15 +34,20 @@ def table_header(server: Product, row: int) -> bool:
     return bool(server.json("GET", "/api/v1/watches?search=Pier")["items"])
 
 
-def workbook(unpacked: int, size: int) -> bytes:
-    """One that unpacks to so many bytes, and is padded to `size` if it is smaller."""
+def workbook(unpacked: int, size: int, mib_cells: int = 0) -> bytes:
+    """One that unpacks to so many bytes, and is padded to `size` if it is smaller.
+
+    Its further cells each show the same shared string of 1 MiB.
+    """
     types = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
     relation = (
         f'<Relationships><Relationship Id="r" Type="{types}/%s" Target="%s"/></Relationships>'
     )
     sheets = '<sheets><sheet name="One" sheetId="1" r:id="r"/></sheets>'
     cell = '<c r="A1" t="inlineStr"><is><t>http://127.0.0.1:9/</t></is></c>'
+    cell += '<c t="s"><v>0</v></c>' * mib_cells
     parts = {
+        "xl/sharedStrings.xml": f"<sst><si><t>{'a' * MIB}</t></si></sst>",
         "_rels/.rels": relation % ("officeDocument", "xl/workbook.xml"),
         "xl/workbook.xml": f'<workbook xmlns:r="{types}">{sheets}</workbook>',
         "xl/_rels/workbook.xml.rels": relation % ("worksheet", "one.xml"),
@@ -78,6 +78,10 @@ def large_zip(server: Product, unpacked: int) -> bool:
     return imports_watches(server, workbook(unpacked, 8 * MIB))
 
 
+def sheet_text(server: Product, mib: int) -> bool:
+    return imports_watches(server, workbook(0, 0, mib))
+
+
 LIMITS = [
     exactly(watch_file, 512 * MIB),
     exactly(watch_entries, 250_000),
@@ -86,4 +90,5 @@ LIMITS = [
     exactly(small_zip, 32 * MIB),
     exactly(zip_ratio, 200),
     exactly(large_zip, 1024 * MIB),
+    Limit(sheet_text, 255, 256),
 ]

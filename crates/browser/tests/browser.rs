@@ -60,6 +60,19 @@ async fn nothing_reaches_past_the_guard_and_secrets_stay_at_home() {
 }
 
 #[tokio::test]
+async fn a_page_makes_1000_requests() {
+    let origin = Origin::start().await;
+    origin.set("/", Page::html(
+        "<link rel=icon href=data:,><body><script>Promise.allSettled(Array.from({ length: 1010 }, (_, n) => fetch(`/${n}`)))
+         .then(() => document.body.innerHTML = '<p id=done>Done')</script>",
+    ));
+    render(Request::get(origin.url("/"), Reach::Owner), &["wait #done"]).await.unwrap();
+    // Chromium's own requests count too, and are refused.
+    let count = origin.received().len();
+    assert!((990..=1000).contains(&count), "{count}");
+}
+
+#[tokio::test]
 async fn a_refused_page_and_a_bad_step_say_why() {
     let origin = Origin::start().await;
     origin.set("/", Page::html("<p>Open"));

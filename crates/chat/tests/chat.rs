@@ -3,7 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 use std::net::{Ipv4Addr, SocketAddr};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use accounts::{Accounts, Proof};
 use chat::{Chat, PageSession};
@@ -23,6 +23,8 @@ store::on_both_databases!(
     a_direct_message_reaches_its_two_parties_alone,
     the_owner_decides_on_guests_mutes_and_bans,
     a_topic_keeps_its_first_80_characters,
+    an_irc_line_has_8704_bytes,
+    commands_past_the_first_100_are_slowed,
     floods_and_revoked_tokens_are_stopped,
 );
 
@@ -217,6 +219,22 @@ async fn a_topic_keeps_its_first_80_characters(db: Db) {
         irc.send(&format!("TOPIC #lobby :{}", "é".repeat(length))).await;
         assert_eq!(irc.until(" TOPIC ").await.matches('é').count(), 80);
     }
+}
+
+async fn an_irc_line_has_8704_bytes(db: Db) {
+    let mut irc = Server::start(&db).await.irc("member").await;
+    for (bytes, answer) in [(8704, "PONG"), (8705, "too long")] {
+        irc.send(&format!("@{} PING x", "a".repeat(bytes - "@ PING x\r\n".len()))).await;
+        irc.until(answer).await;
+    }
+}
+
+async fn commands_past_the_first_100_are_slowed(db: Db) {
+    let (server, start) = (Server::start(&db).await, Instant::now());
+    let mut irc = server.irc("member").await;
+    irc.send(&("PING x\n".repeat(119) + "PING last")).await;
+    assert_eq!(irc.until("last").await.matches("PONG").count(), 120);
+    assert!(start.elapsed() >= Duration::from_secs(2));
 }
 
 async fn floods_and_revoked_tokens_are_stopped(db: Db) {

@@ -203,3 +203,17 @@ impl City {
         tx.commit().await
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_walker_makes_300_hits_in_a_window() {
+        for count in [300, 301] {
+            let (tally, walker) = (Tally::default(), Walker::Guest(Ipv4Addr::LOCALHOST.into()));
+            tally.add(walker, (0..count).map(|n| Target::Building(Ipv4Addr::from_bits(n))));
+            assert_eq!(tally.counts().buildings.len(), 300);
+        }
+    }
+}

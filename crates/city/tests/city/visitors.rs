@@ -13,6 +13,7 @@ use crate::Rig;
 
 store::on_both_databases!(
     guests_are_nameless_and_members_hidden_until_they_choose,
+    the_nearest_128_are_shown,
     near_ones_own_places_one_leaves_no_trace,
     a_walk_counts_each_side_and_turn_once,
     a_visit_is_a_hit_that_goes_with_the_building,
@@ -60,6 +61,17 @@ async fn guests_are_nameless_and_members_hidden_until_they_choose(db: Db) {
     let far = Pose { seen: true, ..pose("8.8.8.8", 0.0, 0.0) };
     member.report(far.clone()).await;
     assert_eq!(Some(others(&mut watcher).await[0].at), far.at);
+}
+
+async fn the_nearest_128_are_shown(db: Db) {
+    let (rig, mut crowd) = (Rig::new(db).await, Vec::new());
+    for east in [0.0; 129].into_iter().chain([3.0]) {
+        crowd.push(arrive(&rig, &Caller::Guest, pose(CORNER, east, 0.0)).await);
+    }
+    tokio::spawn(rig.city.clone().run());
+    let shown = others(&mut crowd[0]).await;
+    assert_eq!(shown.len(), 128);
+    assert!(shown.iter().all(|other| other.at == shown[0].at));
 }
 
 async fn near_ones_own_places_one_leaves_no_trace(db: Db) {

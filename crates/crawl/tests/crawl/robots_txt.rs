@@ -27,3 +27,12 @@ fn the_crawl_delay_is_that_of_the_agents_group() {
     assert_eq!(Rules::read(file, "a").delay, Duration::from_millis(500));
     assert_eq!(Rules::read(file, "b").delay, Duration::from_secs(9));
 }
+
+#[test]
+fn the_first_512_kib_are_read() {
+    let (first, last) = ("User-agent: *\n", "\nDisallow: /");
+    for (bytes, is_allowed) in [(512 << 10, false), ((512 << 10) + 1, true)] {
+        let file = [first, &"#".repeat(bytes - first.len() - last.len()), last].concat();
+        assert_eq!(Rules::read(file.as_bytes(), "a").allow("/page"), is_allowed);
+    }
+}

@@ -1,10 +1,10 @@
 //! Limits on work and on results, from both sides. Those on nesting are in `hostile`.
 
 use model::diff::Op;
-use page::{diff, links};
+use page::{Reader, diff, links};
 use serde_json::json;
 
-use crate::{fetched, reader};
+use crate::{fetched, reader, rules};
 
 #[test]
 fn the_first_50_000_links_are_read() {
@@ -48,4 +48,24 @@ fn words_are_marked_in_the_first_mib_of_edited_lines() {
         let last = diff.hunks.last().and_then(|hunk| hunk.rows.last()).expect("a row");
         assert_eq!(last.spans[0].op == Op::Same, marks_words, "{bytes}");
     }
+}
+
+#[test]
+fn a_moved_line_is_found_among_40_000() {
+    for (lines, words_removed) in [(20_000, 1), (20_001, 20_000)] {
+        let rest = Vec::from_iter((1..lines).map(|n| format!("word{n}"))).join("\n");
+        let diff = diff(&format!("{rest}\nmoved"), &format!("moved\n{rest}"));
+        assert_eq!(diff.words_removed, words_removed);
+    }
+}
+
+#[test]
+fn patterns_have_room_alone_and_together() {
+    let compile = |patterns: usize, repeats: usize| {
+        let list = vec![format!(r"/\w{{{repeats}}}/"); patterns];
+        Reader::new(&rules(json!({ "ignore_lines": list, "trigger": list })))
+    };
+    assert_eq!([200, 256].map(|repeats| compile(1, repeats).is_ok()), [true, false]);
+    let fitting = (64 << 20) / compile(1, 200).expect("room").size_bytes();
+    assert_eq!([fitting, fitting + 1].map(|count| compile(count, 200).is_ok()), [true, false]);
 }

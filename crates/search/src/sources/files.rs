@@ -258,3 +258,19 @@ impl Search {
         .await
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn past_1_gib_the_file_that_was_used_longest_ago_is_dropped() {
+        let file = format!("<a>{}</a>", "x".repeat(1 << 20));
+        let document = Arc::new(parse(SourceKind::Xml, &file).unwrap());
+        let (cache, fitting) = (FileCache::default(), ((1 << 30) / document.size_bytes()) as i64);
+        (0..fitting).for_each(|id| cache.keep(id, document.clone()));
+        assert!(cache.get(0).is_some());
+        cache.keep(fitting, document);
+        assert_eq!([0, 1, 2].map(|id| cache.get(id).is_some()), [true, false, true]);
+    }
+}

@@ -8,6 +8,7 @@ use crate::{Rig, account, totals};
 
 store::on_both_databases!(
     a_tile_labels_24_places_and_docks_256_hosts,
+    the_dock_chooses_among_1024_hosts,
     a_place_lists_1000_names,
     a_watched_host_stands_at_32_addresses,
     a_host_keeps_256_links_and_shows_24,
@@ -31,6 +32,20 @@ async fn a_tile_labels_24_places_and_docks_256_hosts(db: Db) {
     for count in [24, 25] {
         add(&rig, count, |n| format!("{}.0.0.1", 11 + n)).await;
         assert_eq!(rig.own_tile(&rig.ada, TileId::ROOT).await.labels.len(), 24);
+    }
+}
+
+async fn the_dock_chooses_among_1024_hosts(db: Db) {
+    let rig = Rig::new(db).await;
+    let mut hosts = hosts(1025);
+    // The sample is taken in this order.
+    hosts.sort_by_key(|host| *blake3::hash(host.as_bytes()).as_bytes());
+    let busiest = &hosts[1024];
+    for (more, is_shown) in [(&hosts[1..], true), (&hosts[..1], false)] {
+        let rows = more.iter().map(|host| (&**host, "", if host == busiest { 9 } else { 1 }));
+        rig.add(&rig.ada, &Vec::from_iter(rows)).await;
+        let docked = rig.own_tile(&rig.ada, TileId::ROOT).await.docked;
+        assert_eq!(docked.iter().any(|host| host.name == *busiest), is_shown);
     }
 }
 

@@ -1,8 +1,9 @@
 //! How many of a thing one person may have, and how often they may ask.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use net::testing::{Origin, Page};
+use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{capped, fault, letters};
@@ -61,6 +62,16 @@ async fn chat_takes_as_much_as_it_may_and_no_more() {
         assert_eq!(answer(json!({ "send": ["#11.1", text] }), "message").await, is_taken);
     }
 
+    for (bytes, is_taken) in [(64 << 10, true), ((64 << 10) + 1, false)] {
+        let mut socket = Socket::open(&server.url, "/chat", Some(&server.token)).await;
+        socket
+            .send(json!({ "open": format!("{:>1$}", "#lobby", bytes - r#"{"open":""}"#.len()) }))
+            .await;
+        let frame =
+            socket.next_where(|frame| frame.get("opened").or(frame.get("refused")).is_some());
+        assert_eq!(frame.await.is_some(), is_taken);
+    }
+
     server.post("/../allow_guests_in_chat", json!({ "allowed": true })).await;
     let mut guests = Vec::new();
     for count in 1..=51 {
@@ -69,6 +80,29 @@ async fn chat_takes_as_much_as_it_may_and_no_more() {
         assert_eq!(first.get("welcome").is_some(), count <= 50, "{first}");
         guests.push(guest);
     }
+}
+
+#[tokio::test]
+async fn an_edit_joins_1000_versions() {
+    let (server, _process) = capped().await;
+    server.call(Method::PUT, "/notes/Quay", json!({ "text": "Stone." })).await;
+    let version = server.get("/notes/Quay").await["version"].as_str().unwrap().to_owned();
+    for count in [1000, 1001] {
+        let edit = json!({ "text": "Wood.", "base": vec![&*version; count].join(".") });
+        assert_eq!(fault(&server, "PUT /notes/Quay", edit.to_string(), count == 1000).await, None);
+    }
+}
+
+#[tokio::test]
+async fn a_visitor_is_heard_40_times_a_second() {
+    let ((server, _process), start) = (capped().await, Instant::now());
+    let mut socket = Socket::open(&server.url, "/presence", None).await;
+    for _ in 0..80 {
+        socket.send(json!({})).await;
+    }
+    socket.send(json!("No pose, which closes the socket.")).await;
+    socket.next_where(|_| false).await;
+    assert!(start.elapsed() >= Duration::from_secs(1));
 }
 
 #[tokio::test]

@@ -4,7 +4,7 @@ use net::testing::{Origin, Page};
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{TIME_CAP, capped, nested};
+use super::{TIME_CAP, capped, letters, nested};
 
 type Reply = (&'static str, usize, &'static str, fn(usize) -> String);
 
@@ -42,4 +42,21 @@ async fn a_page_at_a_limit_is_read_and_one_past_it_fails_the_check() {
         judge("redirects", 20, hops, &format!("/hops?{hops}")).await;
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[tokio::test]
+async fn the_first_64_kib_of_a_change_are_searched() {
+    let ((server, _process), origin) = (capped().await, Origin::start().await);
+    let text = |text: String| Page::new(200, text).header("Content-Type", "text/plain");
+    for (id, bytes, word, found) in [(1, 64 << 10, "harbor", 1), (2, (64 << 10) + 1, "island", 0)] {
+        server
+            .post("/watches", json!({ "url": origin.url(&format!("/{id}")), "paused": true }))
+            .await;
+        for page in ["Old".into(), letters(bytes - "- Old\n+ ".len() - word.len()) + word] {
+            origin.set(&format!("/{id}"), text(page));
+            server.post(&format!("/watches/{id}/check"), Value::Null).await;
+        }
+        let changes = server.get(&format!("/changes?search={word}")).await;
+        assert_eq!(changes["items"].as_array().unwrap().len(), found, "{bytes}");
+    }
 }
