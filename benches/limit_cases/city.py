@@ -91,9 +91,9 @@ def note_text(server: Product, size: int) -> bool:
 
 
 def sync_message(server: Product, size: int) -> bool:
-    server.token = server.run("token", "--peer", "east")
+    peer = {"Authorization": f"Bearer {server.run('token', '--peer', 'east')}"}
     call = b'{"key": "%b", "question": {"compare": {"root": 0, "wait": false}}}' % (b"A" * 43)
-    return bool(send(server, "POST /note-sync", call.ljust(size), "application/json"))
+    return bool(send(server, "POST /note-sync", call.ljust(size), "application/json", **peer))
 
 
 LIMITS = [

@@ -31,11 +31,11 @@ def cap_memory(server: Product) -> None:
     resource.prlimit(server.pid, resource.RLIMIT_DATA, (MEMORY_CAP_BYTES, MEMORY_CAP_BYTES))
 
 
-def send(server: Product, call: str, body: bytes, kind: str = "text/plain") -> Any:
+def send(server: Product, call: str, body: bytes, kind: str = "text/plain", **headers: str) -> Any:
     """The reply, or None for a refusal. A server may refuse before the whole body is sent."""
     method, path = call.split()
     try:
-        reply = server.request(method, f"/api/v1{path}", body, {"Content-Type": kind})
+        reply = server.request(method, f"/api/v1{path}", body, {"Content-Type": kind} | headers)
     except product.ProductError as error:
         if isinstance(error.__cause__, BrokenPipeError | ConnectionResetError):
             return None
