@@ -161,7 +161,9 @@ impl Entry {
     }
 
     pub fn has_key_of(&self, other: &Self) -> bool {
-        (self.lot, &self.name, &self.ipv6) == (other.lot, &other.name, &other.ipv6)
+        // Most are empty, and glibc's AVX-512 `memcmp` is slow on an empty string's dangling pointer.
+        let same = |a: &str, b: &str| if a.is_empty() { b.is_empty() } else { a == b };
+        self.lot == other.lot && same(&self.name, &other.name) && same(&self.ipv6, &other.ipv6)
     }
 
     /// The texts by which it can be found.
